@@ -1,0 +1,1 @@
+"""Python clients for Harkback, long-term memory for voice agents."""

@@ -1,0 +1,1 @@
+"""Entities: finding mentions, linking them, and the graph that they form."""

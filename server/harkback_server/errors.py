@@ -1,0 +1,33 @@
+"""Failures that a caller can act on. Their messages reach the caller, and never the logs."""
+
+
+class ServiceError(Exception):
+    """`field` is the request field at fault, if one is."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message, field)
+        self.message = message
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class InvalidInputError(ServiceError):
+    """The request is malformed, or past a limit on its size."""
+
+
+class LimitReachedError(ServiceError):
+    """The work was stopped at a limit of time, memory or rate."""
+
+
+class NotFoundError(ServiceError):
+    """The request names something that is not stored."""
+
+
+class UnavailableError(ServiceError):
+    """The same request may succeed later."""
+
+
+class SetupError(ServiceError):
+    """The service cannot start; the message says what the operator should do."""

@@ -1,0 +1,66 @@
+"""Users and their turns, as every stage sees them."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+DEFAULT_TENANT = "default"
+
+# A note is stored as a turn. It belongs to no call, and no caller can send this id.
+NO_CALL = ""
+
+# Times are whole microseconds since the Unix epoch.
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+
+
+def current_time() -> int:
+    return time.time_ns() // 1000
+
+
+class Role(IntEnum):
+    """The numbers are those of the protocol and of the journal."""
+
+    UNSPECIFIED = 0
+    USER = 1
+    AGENT = 2
+    TOOL = 3
+    NOTE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class UserName:
+    """Who a request is about. The same id under two tenants is two people."""
+
+    tenant: str
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    """A stored user, at one moment of their journal."""
+
+    name: UserName
+    key: int  # never used again, so a deleted user's leftovers cannot reach a new user of that name
+    time_zone: str  # IANA
+    seq: int  # the number of the user's latest change
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    call_id: str
+    id: str
+    text: str
+    said_at: int
+    role: Role = Role.USER
+    speaker: str = ""
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    salience: float = 1.0
+    pinned: bool = False
+    interrupted: bool = False
+    # Set by the journal. `number` names this wording among the user's changes: a correction removes
+    # it and takes a new one. `arrival` is the first number, which keeps the turn's place in its call.
+    number: int = 0
+    arrival: int = 0
