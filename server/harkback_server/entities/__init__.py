@@ -1,0 +1,1 @@
+"""Mentions, links and corrections of stored turns, and batch linking."""
