@@ -1,0 +1,1 @@
+"""Episodes: runs of turns on one topic."""
