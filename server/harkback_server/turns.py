@@ -14,6 +14,9 @@ NO_CALL = ""
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 
+# The `said_at` of a turn sent without one, until the journal dates it.
+UNDATED = -(2**63)
+
 
 def current_time() -> int:
     return time.time_ns() // 1000
@@ -45,6 +48,7 @@ class User:
     key: int  # never used again, so a deleted user's leftovers cannot reach a new user of that name
     time_zone: str  # IANA
     seq: int  # the number of the user's latest change
+    version: int = 0  # also rises when something is derived from those changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +68,23 @@ class Turn:
     # it and takes a new one. `arrival` is the first number, which keeps the turn's place in its call.
     number: int = 0
     arrival: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """What happened to a user at the sequence numbers above `after`, up to and with `up_to`."""
+
+    after: int
+    up_to: int
+    added: list[Turn]  # by rising number; those removed since are left out
+    removed: list[int]  # turn numbers, some perhaps never seen as added
+    ended_calls: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str
+    started_at: int
+    last_said_at: int
+    turn_count: int
+    ended: bool

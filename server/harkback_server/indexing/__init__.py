@@ -1,0 +1,1 @@
+"""Brings the models, the stores and everything derived up to date with the journal."""

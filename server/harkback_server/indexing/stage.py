@@ -1,0 +1,46 @@
+"""One step of indexing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+
+from harkback_server.journal.database import Journal
+from harkback_server.journal.progress import stage_progress
+from harkback_server.turns import Changes, User
+
+
+class Stage(ABC):
+    """Sees each user's changes once and in order, never ahead of the stages that it follows.
+
+    A stage may be working on several users at once, in different threads, but never twice on one user.
+    """
+
+    batch_size = 256  # changes in one `advance`
+
+    def __init__(self, journal: Journal, name: str, follows: Sequence["Stage"] = ()) -> None:
+        self.journal = journal
+        self.name = name  # of its progress; under a new name it starts from the beginning
+        self.follows = follows
+
+    def progress(self) -> dict[int, int]:
+        """The sequence number reached for each user key. A store that keeps its own overrides this."""
+        with self.journal.read() as connection:
+            return stage_progress(connection, self.name)
+
+    @abstractmethod
+    def advance(self, user: User, changes: Changes) -> None:
+        """Does the work, and records `changes.up_to` with it. If it raises, it is tried again later."""
+
+    def tick(self) -> None:  # noqa: B027
+        """Runs about once a second on a thread of this stage's own, for work that the clock starts."""
+
+    def settle(self, user_keys: Collection[int]) -> None:  # noqa: B027
+        """Finishes what it was putting off for these users. `Flush` calls it once the stage is up to date."""
+
+    def drop_user(self, user_key: int) -> None:  # noqa: B027
+        """Lets go of what it holds outside the journal for a deleted user."""
+
+    def purge(self) -> None:  # noqa: B027
+        """Leaves no byte of anything removed in its own files."""
+
+    def close(self) -> None:  # noqa: B027
+        """Runs last, when no other method is running."""

@@ -1,0 +1,119 @@
+"""Reading turns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, bindparam, literal, select, tuple_
+
+from harkback_server.journal.schema import calls, removals, turns
+from harkback_server.turns import NO_CALL, Changes, Role, Turn
+
+T = TypeVar("T")
+
+_LABELS = msgspec.json.Decoder(tuple[tuple[str, ...], dict[str, str]])
+_NO_LABELS: tuple[tuple[str, ...], dict[str, str]] = ((), {})
+_ROLES = tuple(Role)
+_PLACE = tuple_(turns.c.said_at, turns.c.arrival)
+
+_OF_USER = select(turns).where(turns.c.user_key == bindparam("user_key"))
+_BY_NUMBER = _OF_USER.where(turns.c.number.in_(bindparam("some", expanding=True)))
+_BY_ID = _OF_USER.where(
+    turns.c.call_id == bindparam("call_id"), turns.c.id.in_(bindparam("some", expanding=True))
+)
+_ADDED = _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(turns.c.number)
+_REMOVED = select(removals.c.number).where(
+    removals.c.user_key == bindparam("user_key"), removals.c.seq.between(bindparam("first"), bindparam("last"))
+)
+_ENDED = select(calls.c.id).where(
+    calls.c.user_key == bindparam("user_key"), calls.c.ended_seq.between(bindparam("first"), bindparam("last"))
+)
+
+
+def read_changes(connection: Connection, user_key: int, after: int, up_to: int) -> Changes:
+    window = {"user_key": user_key, "first": after + 1, "last": up_to}
+    return Changes(
+        after,
+        up_to,
+        added=[_turn(row) for row in connection.execute(_ADDED, window).all()],
+        removed=list(connection.scalars(_REMOVED, window)),
+        ended_calls=list(connection.scalars(_ENDED, window)),
+    )
+
+
+def turns_by_number(connection: Connection, user_key: int, numbers: Iterable[int]) -> dict[int, Turn]:
+    """Those that are still stored."""
+    return {
+        row.number: _turn(row)
+        for some in in_lists(numbers)
+        for row in connection.execute(_BY_NUMBER, {"user_key": user_key, "some": some})
+    }
+
+
+def turns_by_id(connection: Connection, user_key: int, call_id: str, ids: Iterable[str]) -> dict[str, Turn]:
+    return {
+        row.id: _turn(row)
+        for some in in_lists(ids)
+        for row in connection.execute(_BY_ID, {"user_key": user_key, "call_id": call_id, "some": some})
+    }
+
+
+def list_turns(
+    connection: Connection,
+    user_key: int,
+    call_id: str | None = None,
+    after: tuple[int, int] | None = None,
+    limit: int | None = None,
+) -> Iterator[Turn]:
+    """In the order they were said. `after` is the `said_at` and `arrival` of the last one seen."""
+    query = _OF_USER.order_by(turns.c.said_at, turns.c.arrival).limit(limit)
+    if call_id is not None:
+        query = query.where(turns.c.call_id == call_id)
+    if after is not None:
+        query = query.where(_place(*after) < _PLACE)
+    with connection.execute(query, {"user_key": user_key}) as rows:
+        yield from map(_turn, rows)
+
+
+def turns_before(connection: Connection, user_key: int, turn: Turn, count: int) -> list[Turn]:
+    """The last `count` turns of its call before this one, in order."""
+    if turn.call_id == NO_CALL:
+        return []
+    query = (
+        _OF_USER.where(turns.c.call_id == turn.call_id, _place(turn.said_at, turn.arrival) > _PLACE)
+        .order_by(turns.c.said_at.desc(), turns.c.arrival.desc())
+        .limit(count)
+    )
+    return [_turn(row) for row in connection.execute(query, {"user_key": user_key})][::-1]
+
+
+def in_lists(values: Iterable[T]) -> Iterator[list[T]]:
+    """Pieces short enough for an SQL `IN` list."""
+    remaining = iter(values)
+    while some := list(islice(remaining, 500)):
+        yield some
+
+
+def turn_row(user_key: int, turn: Turn) -> dict[str, object]:
+    labelled = turn.tags or turn.metadata
+    return {
+        "user_key": user_key,
+        "labels": msgspec.json.encode((turn.tags, dict(turn.metadata))) if labelled else None,
+        **{name: getattr(turn, name) for name in _PLAIN_COLUMNS},
+    }
+
+
+_PLAIN_COLUMNS = [column.name for column in turns.c if column.name not in ("user_key", "labels")]
+
+
+def _place(said_at: int, arrival: int) -> ColumnElement[Any]:
+    return tuple_(literal(said_at), literal(arrival))
+
+
+def _turn(row: Sequence[Any]) -> Turn:
+    _, number, arrival, call, turn_id, said_at, role, speaker, salience, pinned, cut, labels, text = row
+    tags, metadata = _LABELS.decode(labels) if labels else _NO_LABELS
+    return Turn(
+        call, turn_id, text, said_at, _ROLES[role], speaker, tags, metadata, salience, pinned, cut, number, arrival
+    )

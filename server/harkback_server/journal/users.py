@@ -1,0 +1,82 @@
+"""Users, and the counters that order their changes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from harkback_server.journal.schema import erasures, users
+from harkback_server.turns import User, UserName, current_time
+
+DEFAULT_TIME_ZONE = "UTC"
+
+_BY_NAME = select(users).where(users.c.tenant == bindparam("tenant"), users.c.id == bindparam("id"))
+_BY_KEY = select(users).where(users.c.key == bindparam("key"))
+_ADVANCE = (
+    update(users)
+    .where(users.c.key == bindparam("user_key"))
+    .values(seq=users.c.seq + bindparam("count"), version=users.c.version + 1)
+    .returning(users.c.seq)
+)
+
+
+def find_user(connection: Connection, name: UserName) -> User | None:
+    row = connection.execute(_BY_NAME, {"tenant": name.tenant, "id": name.id}).first()
+    return _user(row) if row else None
+
+
+def user_by_key(connection: Connection, key: int) -> User | None:
+    row = connection.execute(_BY_KEY, {"key": key}).first()
+    return _user(row) if row else None
+
+
+def ensure_user(connection: Connection, name: UserName, time_zone: str = "") -> User:
+    user = find_user(connection, name)
+    if user is None:
+        values = {"tenant": name.tenant, "id": name.id, "time_zone": time_zone or DEFAULT_TIME_ZONE}
+        return _user(connection.execute(insert(users).values(**values, seq=0, version=0).returning(users)).one())
+    if time_zone and time_zone != user.time_zone:
+        connection.execute(update(users).where(users.c.key == user.key).values(time_zone=time_zone))
+        touch(connection, user.key)
+        return replace(user, time_zone=time_zone, version=user.version + 1)
+    return user
+
+
+def take_numbers(connection: Connection, user_key: int, count: int = 1) -> range:
+    """The next places in the user's sequence. Every stage of the indexer then passes over them."""
+    last: int = connection.execute(_ADVANCE, {"user_key": user_key, "count": count}).scalar_one()
+    return range(last - count + 1, last + 1)
+
+
+def touch(connection: Connection, user_key: int) -> bool:
+    """Makes the user's working set look for news. False if the user has been deleted."""
+    return connection.execute(_ADVANCE, {"user_key": user_key, "count": 0}).first() is not None
+
+
+def list_users(connection: Connection, tenant: str, after: str = "", limit: int | None = None) -> list[User]:
+    query = select(users).where(users.c.tenant == tenant, users.c.id > after).order_by(users.c.id)
+    return [_user(row) for row in connection.execute(query.limit(limit))]
+
+
+def latest_changes(connection: Connection, tenant: str | None = None) -> dict[int, int]:
+    """Each user's key and sequence number."""
+    query = select(users.c.key, users.c.seq)
+    if tenant is not None:
+        query = query.where(users.c.tenant == tenant)
+    return {key: seq for key, seq in connection.execute(query)}
+
+
+def delete_user(connection: Connection, user_key: int) -> None:
+    connection.execute(delete(users).where(users.c.key == user_key))
+    request_erasure(connection, user_key)
+
+
+def request_erasure(connection: Connection, user_key: int) -> None:
+    """Call it with any deletion of a user's data, so that its bytes get scrubbed from the files."""
+    connection.execute(insert(erasures).values(user_key=user_key, asked_at=current_time()))
+
+
+def _user(row: Sequence[Any]) -> User:
+    key, tenant, user_id, time_zone, seq, version = row
+    return User(UserName(tenant, user_id), key, time_zone, seq, version)

@@ -1,0 +1,1 @@
+"""Embeddings in Qdrant, embedded or on a server."""
