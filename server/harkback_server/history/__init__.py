@@ -1,0 +1,1 @@
+"""One user's turns in memory, laid out for search."""

@@ -1,0 +1,92 @@
+"""Text to unit vectors, by a local model or an OpenAI-compatible endpoint."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harkback_server.errors import SetupError, UnavailableError
+from harkback_server.language.onnx_model import OnnxModel
+from harkback_server.language.settings import EmbeddingSettings
+
+Vectors = NDArray[np.float32]
+
+_TEXTS_A_REQUEST = 128
+
+
+def unit(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+class Embedder(ABC):
+    """Safe to share between threads. Vectors may be compared only if their fingerprints are equal."""
+
+    def __init__(self, settings: EmbeddingSettings, identity: str) -> None:
+        self._settings = settings
+        self.width: int = self._embed(["hello"]).shape[1]
+        described = f"{identity} {self.width} {settings.passage_prefix}"
+        self.fingerprint = hashlib.sha256(described.encode()).hexdigest()[:16]
+
+    def embed_query(self, text: str) -> Vectors:
+        return unit(self._embed([self._settings.query_prefix + text])[0])
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        """One row for each text."""
+        if not texts:
+            return np.empty((0, self.width), np.float32)
+        return unit(self._embed([self._settings.passage_prefix + text for text in texts]))
+
+    @abstractmethod
+    def _embed(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class LocalEmbedder(Embedder):
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        self._model = OnnxModel(settings.model, settings.file, "embedding.model")
+        super().__init__(settings, self._model.digest())
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        return np.array([self._model.run(self._model.tokenizer.encode(text)).mean(axis=0) for text in texts])
+
+
+class EndpointEmbedder(Embedder):
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        from openai import OpenAI
+
+        # The client insists on a key, and would otherwise send the one in OPENAI_API_KEY to this URL.
+        key = settings.api_key.get_secret_value() or "none"
+        self._client = OpenAI(base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=1)
+        try:
+            super().__init__(settings, settings.model)
+        except UnavailableError as error:
+            raise SetupError(
+                f"{error}. Check `embedding.url`, `embedding.model` and `embedding.api_key`."
+            ) from error
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        from openai import OpenAIError
+
+        vectors: list[list[float]] = []
+        for start in range(0, len(texts), _TEXTS_A_REQUEST):
+            batch = list(texts[start : start + _TEXTS_A_REQUEST])
+            try:
+                reply = self._client.embeddings.create(model=self._settings.model, input=batch)
+            except OpenAIError as error:
+                # The endpoint's own message may quote the text.
+                raise UnavailableError(f"the embedding endpoint failed ({type(error).__name__})") from None
+            vectors += [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
+        if len(vectors) != len(texts):
+            raise UnavailableError(
+                f"the embedding endpoint gave {len(vectors)} vectors for {len(texts)} texts"
+            )
+        return np.array(vectors, np.float32)
+
+
+@cache
+def load_embedder(settings: EmbeddingSettings) -> Embedder:
+    """Loads each model once in a process."""
+    return EndpointEmbedder(settings) if settings.url else LocalEmbedder(settings)

@@ -1,0 +1,71 @@
+"""What passes between the stages of Recall. A row is a turn's place in the user's `History`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harkback_server.recall.question import Shape
+
+# For each row, whether it may be returned or shown: stored, passing the filter, and not excluded.
+Allowed = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """One thing that the query asks about."""
+
+    text: str  # what to search for, without the words that named a time
+    spans: tuple[tuple[int, int], ...] = ()  # the times named, each from start up to but not including end
+    call_ids: tuple[str, ...] = ()  # the calls named, as in "our third call"
+    only_time: bool = False  # asks for all that was said in `spans` or `call_ids`
+    order: Literal["first", "last"] | None = None  # "the first time", "the last time"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One hop through the graph: from a turn (or from the query), through an entity, to the next turn."""
+
+    entity_id: str
+    entity_name: str
+    from_call_id: str = ""  # with `from_turn_id`, empty when the query itself named the entity
+    from_turn_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """A fact or an episode, shown in place of the turns that it was drawn from."""
+
+    shape: Shape
+    id: str
+    text: str
+    rows: tuple[int, ...]  # its sources, best first
+    bank: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A memory before it is packed. Stages take and return lists of these, best first."""
+
+    row: int  # the turn, or the best source of `summary`
+    relevance: float  # from 0 to 1: the chance that it is part of the answer
+    passages: tuple[tuple[int, int], ...] = ()  # character ranges of the turn, best first; empty: all alike
+    signals: Mapping[str, float] = field(default_factory=dict)  # filled only for `explain`
+    path: tuple[Step, ...] = ()  # set if it was reached through the graph; then it does not decay
+    summary: Summary | None = None
+    durable: bool = False  # does not decay
+    half_life: int | None = None  # its bank's; None: the question's
+    floor: float | None = None  # its bank's; None: the question's
+    past: bool = False  # a later fact has superseded it
+    # Set by the decay stage.
+    decay: float = 1.0
+    score: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    topic: Topic
+    hits: list[Hit]  # best first, and more than the question's limit where there are more
+    confidence: float
