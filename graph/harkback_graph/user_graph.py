@@ -1,0 +1,152 @@
+"""One user's graph in memory: which turns mention which entities, and how entities are related."""
+
+from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harkback_graph.columns import Codes, Integers, Table, with_room
+from harkback_graph.entities import LISTED_CONFIDENCE, Entity, Form, Label, Mention, describe_entity
+from harkback_graph.tables import LinkTables
+
+# An entity is described from a sample of this size, in which each of its wordings appears.
+_DESCRIBING_MENTIONS = 64
+
+
+class UserGraph:
+    """Turns are named by their numbers. An entity is a `node`, a small integer that indexes arrays and
+    holds only within this object; `ids` turns it into the entity's lasting id. The caller locks.
+    """
+
+    def __init__(self) -> None:
+        self.ids: Codes[int] = Codes()
+        self.texts: Codes[str] = Codes()
+        self.keys: Codes[str] = Codes()
+        self.kinds: Codes[str] = Codes()  # entity types and predicates
+        self.mentions = Table(
+            {
+                "turn": np.int64,
+                "node": np.int32,
+                "start": np.int32,
+                "stop": np.int32,
+                "text": np.int32,
+                "key": np.int32,
+                "type": np.int32,
+                "form": np.int8,
+                "confidence": np.float32,
+            },
+            indexed=("turn", "node", "key"),
+        )
+        self.relations = Table(
+            {"turn": np.int64, "subject": np.int32, "predicate": np.int32, "object": np.int32},
+            indexed=("turn", "subject", "object"),
+        )
+        self.labels = Table(
+            {"turn": np.int64, "node": np.int32, "text": np.int32, "is_name": np.bool_, "rank": np.int64},
+            indexed=("turn", "node"),
+        )
+        self.mention_counts: Integers = np.zeros(0, np.int32)  # by node
+        self.listed_counts: Integers = np.zeros(0, np.int32)  # the same without everyday nouns
+        self._described: dict[int, Entity] = {}
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self.ids, self.texts, self.keys, self.mentions, self.relations, self.labels)
+        return sum(part.nbytes for part in parts)
+
+    def put(self, links: LinkTables) -> None:
+        """Adds these turns, in place of what was known of them."""
+        self.remove(links.turns)
+        mentions, relations, labels = links.mentions, links.relations, links.labels
+        rows = self.mentions.append(
+            **{name: mentions[name].to_numpy() for name in ("turn", "start", "stop", "form", "confidence")},
+            node=self.ids.encode(mentions["entity"]),
+            text=self.texts.encode(mentions["text"]),
+            key=self.keys.encode(mentions["key"]),
+            type=self.kinds.encode(mentions["type"]),
+        )
+        if len(relations):
+            self.relations.append(
+                turn=relations["turn"].to_numpy(),
+                subject=self.ids.encode(relations["subject"]),
+                predicate=self.kinds.encode(relations["predicate"]),
+                object=self.ids.encode(relations["object"]),
+            )
+        if len(labels):
+            self.labels.append(
+                **{name: labels[name].to_numpy() for name in ("turn", "is_name", "rank")},
+                node=self.ids.encode(labels["entity"]),
+                text=self.texts.encode(labels["text"]),
+            )
+        self._count(rows, 1)
+
+    def remove(self, turns: ArrayLike) -> None:
+        turns = np.unique(turns)
+        self._count(self.mentions.find("turn", turns), -1)
+        for table in (self.mentions, self.relations, self.labels):
+            table.strike(table.find("turn", turns))
+
+    def node(self, entity_id: int) -> int | None:
+        """None if no remaining turn mentions the entity."""
+        return next((int(node) for node in self.ids.known([entity_id]) if self.mention_counts[node]), None)
+
+    def turns_of(self, node: int) -> Integers:
+        return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])
+
+    def mentions_keyed(self, keys: Iterable[str], latest: int | None = None) -> Integers:
+        return self.mentions.find("key", self.keys.known(keys), latest)
+
+    def mention(self, row: int) -> Mention:
+        table = self.mentions
+        return Mention(
+            entity=self.ids.values[table["node"][row]],
+            start=int(table["start"][row]),
+            end=int(table["stop"][row]),
+            text=self.texts.values[table["text"][row]],
+            key=self.keys.values[table["key"][row]],
+            type=self.kinds.values[table["type"][row]],
+            form=Form(table["form"][row]),
+            confidence=float(table["confidence"][row]),
+        )
+
+    def entity(self, node: int) -> Entity:
+        if node not in self._described:
+            self._described[node] = self._describe(node)
+        return self._described[node]
+
+    def _describe(self, node: int) -> Entity:
+        mentions, labels, entity_id = self.mentions, self.labels, self.ids.values[node]
+        rows = mentions.find("node", [node])
+        rows = rows[np.lexsort((mentions["start"][rows], mentions["turn"][rows]))]
+        wordings = (mentions["text"][rows].astype(np.int64) << 32) + (mentions["type"][rows] << 4)
+        _, firsts, counts = np.unique(
+            wordings + mentions["form"][rows], return_index=True, return_counts=True
+        )
+        share = min(1.0, _DESCRIBING_MENTIONS / len(rows))
+        sample = [
+            mention
+            for first, count in sorted(zip(firsts.tolist(), counts.tolist(), strict=True))
+            for mention in repeat(self.mention(rows[first]), max(1, round(count * share)))
+        ]
+        given = [
+            Label(
+                entity_id,
+                self.texts.values[labels["text"][row]],
+                bool(labels["is_name"][row]),
+                int(labels["rank"][row]),
+            )
+            for row in labels.find("node", [node])
+        ]
+        return describe_entity(entity_id, sample, given)
+
+    def _count(self, rows: Integers, change: int) -> None:
+        self.mention_counts = with_room(self.mention_counts, len(self.ids.values))
+        self.listed_counts = with_room(self.listed_counts, len(self.ids.values))
+        nodes = self.mentions["node"][rows]
+        step = np.int32(change)  # of the counts' own type, or numpy takes its slow path
+        np.add.at(self.mention_counts, nodes, step)
+        np.add.at(self.listed_counts, nodes[self.mentions["confidence"][rows] >= LISTED_CONFIDENCE], step)
+        if self._described:
+            for node in np.unique(nodes).tolist():
+                self._described.pop(node, None)
