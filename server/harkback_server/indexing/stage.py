@@ -21,6 +21,11 @@ class Stage(ABC):
         self.name = name  # of its progress; under a new name it starts from the beginning
         self.follows = follows
 
+    @property
+    def kind(self) -> str:
+        """Its name for people: without the fingerprint or generation that follows a colon."""
+        return self.name.partition(":")[0]
+
     def progress(self) -> dict[int, int]:
         """The sequence number reached for each user key. A store that keeps its own overrides this."""
         with self.journal.read() as connection:

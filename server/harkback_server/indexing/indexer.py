@@ -1,0 +1,255 @@
+"""Takes each user's changes through the stages, a batch at a time, users in rotation."""
+
+import logging
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from harkback_server.errors import ServiceError, UnavailableError
+from harkback_server.indexing.stage import Stage
+from harkback_server.journal.database import Journal
+from harkback_server.journal.turns import read_changes
+from harkback_server.journal.users import latest_changes, user_by_key
+from harkback_server.logs import describe_failure
+from harkback_server.right_of_way import give_way
+
+log = logging.getLogger(__name__)
+
+_TICK_SECONDS = 1.0
+_LONGEST_RETRY_SECONDS = 30.0
+_FAILURES_BEFORE_GIVING_UP_A_WAIT = 3
+
+Task = tuple[int, Stage]  # a user's key, and the stage to advance
+
+
+@dataclass(frozen=True)
+class _Failure:
+    count: int
+    retry_at: float
+    cause: str
+
+
+class Indexer:
+    def __init__(self, journal: Journal, threads: int, on_progress: Callable[[int], None]) -> None:
+        self._journal = journal
+        self._on_progress = on_progress
+        self._changed = threading.Condition()
+        self._latest: dict[int, int] = {}
+        self._reached: dict[Stage, dict[int, int]] = {}  # each stage comes after those that it follows
+        self._ready: deque[Task] = deque()
+        self._claimed: set[Task] = set()  # ready or running
+        self._running: Counter[Stage] = Counter()
+        self._paused: Counter[Stage] = Counter()
+        self._failures: dict[Task, _Failure] = {}
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._thread_count = threads
+
+    @property
+    def stages(self) -> list[Stage]:
+        return list(self._reached)
+
+    def start(self, stages: Sequence[Stage]) -> None:
+        self.look_for_changes()
+        for stage in stages:
+            self.add_stage(stage)
+        for _ in range(self._thread_count):
+            self._start_thread(self._work)
+
+    def add_stage(self, stage: Stage) -> None:
+        self._reload(stage)
+        if type(stage).tick is not Stage.tick:
+            self._start_thread(lambda: self._tick(stage))
+
+    def remove_stage(self, stage: Stage) -> None:
+        with self._changed:
+            del self._reached[stage]
+            self._changed.wait_for(lambda: not self._running[stage])
+            self._failures = {task: why for task, why in self._failures.items() if task[1] is not stage}
+            self._changed.notify_all()
+
+    def notify(self, user_key: int, seq: int) -> None:
+        """Call it after a write that took sequence numbers."""
+        with self._changed:
+            if seq > self._latest.get(user_key, 0):
+                self._latest[user_key] = seq
+                self._schedule(user_key)
+
+    def look_for_changes(self) -> None:
+        """Notices writes and deletions that this process was not told of."""
+        known = set(self._latest)
+        with self._journal.read() as connection:
+            latest = latest_changes(connection)
+        for user_key in known - latest.keys():
+            self.drop_user(user_key)
+        for user_key, seq in latest.items():
+            self.notify(user_key, seq)
+
+    def drop_user(self, user_key: int) -> None:
+        with self._changed:
+            self._latest.pop(user_key, None)
+            for stage, reached in self._reached.items():
+                reached.pop(user_key, None)
+                self._failures.pop((user_key, stage), None)
+            self._changed.notify_all()
+        for stage in self.stages:
+            try:
+                stage.drop_user(user_key)
+            except Exception as error:  # nothing can reach the leftovers, and the purge takes them
+                log.warning("a stage kept a deleted user", extra={"stage": stage.name, **describe_failure(error)})
+
+    def reached(self, user_key: int, stage: Stage) -> int:
+        return self._reached.get(stage, {}).get(user_key, 0)
+
+    def backlog(self, stage: Stage) -> int:
+        """Changes of all users that the stage has yet to see."""
+        with self._changed:
+            return sum(max(seq - self.reached(key, stage), 0) for key, seq in self._latest.items())
+
+    def problems(self) -> list[str]:
+        with self._changed:
+            return sorted({failure.cause for failure in self._failures.values()})
+
+    def wait_for(self, stage: Stage, targets: Mapping[int, int], wanted: Callable[[], bool]) -> None:
+        """Blocks until the stage has reached each user's target. Raises if it keeps failing."""
+        with self._changed:
+            for user_key, seq in targets.items():
+                task = (user_key, stage)
+                failures_before = self._failures.pop(task, None)  # the cause may have passed: try at once
+                if failures_before:
+                    self._schedule(user_key)
+                while user_key in self._latest and stage in self._reached and self.reached(*task) < seq:
+                    failure = self._failures.get(task)
+                    if failure and failure.count >= _FAILURES_BEFORE_GIVING_UP_A_WAIT:
+                        raise UnavailableError(f"{failure.cause}. Nothing is lost, and it will be tried again")
+                    if self._stopping.is_set() or not wanted():
+                        raise UnavailableError("indexing did not finish in time, and goes on")
+                    self._changed.wait(0.25)
+
+    @contextmanager
+    def paused(self, stage: Stage) -> Iterator[None]:
+        """For swapping a stage's store. Afterwards it goes on from where the new store has got to."""
+        with self._changed:
+            self._paused[stage] += 1
+            self._changed.wait_for(lambda: not self._running[stage])
+        try:
+            yield
+        finally:
+            self._reload(stage, resume=True)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        with self._changed:
+            self._changed.notify_all()
+
+    def join(self) -> None:
+        for thread in self._threads:
+            thread.join()
+
+    def _reload(self, stage: Stage, resume: bool = False) -> None:
+        reached: dict[int, int] = {}
+        try:
+            reached = stage.progress()
+        finally:
+            with self._changed:
+                self._reached[stage] = reached
+                self._paused[stage] -= resume
+                for user_key in self._latest:
+                    self._schedule(user_key)
+
+    def _start_thread(self, work: Callable[[], None]) -> None:
+        self._threads.append(threading.Thread(target=work, name="harkback-indexer", daemon=True))
+        self._threads[-1].start()
+
+    def _target(self, user_key: int, stage: Stage) -> int:
+        return min([self._latest.get(user_key, 0), *(self.reached(user_key, other) for other in stage.follows)])
+
+    def _can_run(self, task: Task) -> bool:
+        _, stage = task
+        failure = self._failures.get(task)
+        return (
+            stage in self._reached
+            and not self._paused[stage]
+            and self.reached(*task) < self._target(*task)
+            and (failure is None or failure.retry_at <= time.monotonic())
+        )
+
+    def _schedule(self, user_key: int) -> None:
+        for stage in self._reached:
+            task = (user_key, stage)
+            if task not in self._claimed and self._can_run(task):
+                self._claimed.add(task)
+                # A live call's few turns go ahead of the next batch of an import.
+                is_small = self._latest[user_key] - self.reached(*task) <= 4
+                (self._ready.appendleft if is_small else self._ready.append)(task)
+        self._changed.notify_all()
+
+    def _next_task(self) -> tuple[Task, int, int] | None:
+        with self._changed:
+            while not self._stopping.is_set():
+                if not self._ready:
+                    for user_key, _ in [task for task in self._failures if self._can_run(task)]:
+                        self._schedule(user_key)
+                if not self._ready:
+                    self._changed.wait(0.1 if self._failures else None)
+                    continue
+                task = self._ready.popleft()
+                if self._can_run(task):
+                    self._running[task[1]] += 1
+                    after = self.reached(*task)
+                    return task, after, min(self._target(*task), after + task[1].batch_size)
+                self._claimed.remove(task)
+            return None
+
+    def _work(self) -> None:
+        while work := self._next_task():
+            task, after, up_to = work
+            user_key, stage = task
+            try:
+                self._advance(user_key, stage, after, up_to)
+                failure = None
+            except Exception as error:
+                failure = self._note_failure(task, error)
+            with self._changed:
+                self._failures.pop(task, None)
+                if stage in self._reached and user_key in self._latest:
+                    if failure:
+                        self._failures[task] = failure
+                    else:
+                        self._reached[stage][user_key] = up_to
+                self._claimed.remove(task)
+                self._running[stage] -= 1
+                self._schedule(user_key)
+            if not failure:
+                self._on_progress(user_key)
+
+    def _advance(self, user_key: int, stage: Stage, after: int, up_to: int) -> None:
+        give_way()
+        with self._journal.read() as connection:
+            user = user_by_key(connection, user_key)
+            changes = read_changes(connection, user_key, after, up_to)
+        if user is None:
+            self.drop_user(user_key)
+        else:
+            stage.advance(user, changes)
+
+    def _note_failure(self, task: Task, error: Exception) -> _Failure:
+        user_key, stage = task
+        earlier = self._failures.get(task)
+        count = earlier.count + 1 if earlier else 1
+        if not self._stopping.is_set() and user_key in self._latest:
+            log.error("indexing failed", extra={"stage": stage.name, "user_key": user_key, **describe_failure(error)})
+        cause = error.message if isinstance(error, ServiceError) else type(error).__name__
+        delay = min(0.1 * 2 ** min(count, 16), _LONGEST_RETRY_SECONDS)
+        return _Failure(count, time.monotonic() + delay, f"indexing is held up at {stage.kind}: {cause}")
+
+    def _tick(self, stage: Stage) -> None:
+        while not self._stopping.wait(_TICK_SECONDS) and stage in self._reached:
+            try:
+                stage.tick()
+            except Exception as error:
+                if not self._stopping.is_set():
+                    log.error("background work failed", extra={"stage": stage.name, **describe_failure(error)})
