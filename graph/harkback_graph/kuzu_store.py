@@ -1,0 +1,295 @@
+"""Every user's graph in one Kuzu database. No other module knows Kuzu.
+
+Kuzu scans a whole table for a `$parameter` key, so keys are written into queries, as integers only.
+Everything else goes in as Arrow tables. `COPY` forces a checkpoint, so it serves throwaway copies only.
+"""
+
+import importlib.util  # noqa: F401  Kuzu uses it without importing it.
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+import kuzu
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harkback_graph.tables import LABELS, MENTIONS, RELATIONS, LinkTables, tabulate
+
+MIB = 1 << 20
+
+# Each checkpoint leaks some of the address space that Kuzu reserves, until the database is closed.
+_WRITES_BEFORE_REOPENING = 500
+
+_SCHEMA = """
+CREATE NODE TABLE Owner(owner INT64 PRIMARY KEY, seq INT64, links INT64, episodes INT64, newest INT64);
+CREATE NODE TABLE Turn(node INT64 PRIMARY KEY, owner INT64, number INT64);
+CREATE NODE TABLE Entity(node STRING PRIMARY KEY, owner INT64, id INT64);
+CREATE NODE TABLE Episode(node INT64 PRIMARY KEY, owner INT64, title STRING, started_at INT64, ended_at INT64);
+CREATE REL TABLE MENTIONS(FROM Turn TO Entity,
+    start INT32, stop INT32, text STRING, key STRING, type STRING, form INT8, confidence FLOAT);
+CREATE REL TABLE NAMES(FROM Turn TO Entity, text STRING, is_name BOOLEAN, rank INT64);
+CREATE REL TABLE RELATES(FROM Entity TO Entity, predicate STRING, turn INT64);
+CREATE REL TABLE PART_OF(FROM Turn TO Episode);
+"""
+_OWNERS = pa.schema(dict.fromkeys(("owner", "seq", "links", "episodes", "newest"), pa.int64()))
+_EPISODES = pa.schema(
+    {"turns": pa.list_(pa.int64()), "title": pa.string(), "started_at": pa.int64(), "ended_at": pa.int64()}
+)
+
+
+class StoreError(Exception):
+    """Kuzu failed. Its message may quote a user's words, so keep it out of logs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How much of one user's journal the store holds."""
+
+    seq: int = 0  # removals up to this change
+    links: int = 0  # the revision of the links
+    episodes: int = 0  # the revision of the episodes
+    newest: int = 0  # the highest turn number; links for a higher one replace nothing
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    user_key: int
+    before: Progress
+    after: Progress
+    links: LinkTables
+    removed: Sequence[int] = ()
+    # Each is (turn numbers, title, start, end), and replaces the episodes that it shares a turn with.
+    episodes: Sequence[tuple[Sequence[int], str, int, int]] = ()
+
+
+class KuzuStore:
+    """One thread at a time: the caller locks. An entity's names are on its edges, and go with them."""
+
+    def __init__(self, path: Path, buffer_mib: int = 512) -> None:
+        self._path = path
+        self._buffer_mib = buffer_mib
+        self._writes = 0
+        is_new = not path.exists()
+        self._session = _Session(path, buffer_mib)
+        if is_new:
+            self._session.run(_SCHEMA)
+
+    def progress(self) -> dict[int, Progress]:
+        table = self._session.table("MATCH (o:Owner) RETURN o.*", _OWNERS)
+        return {row.pop("owner"): Progress(**row) for row in table.to_pylist()}
+
+    def load(self, user_key: int) -> LinkTables:
+        """All of a user's links, for an empty graph: `turns` is left empty, as nothing is replaced."""
+
+        def edges(source: str, name: str, columns: str, schema: pa.Schema) -> pa.Table:
+            match = f"MATCH (a:{source})-[r:{name}]->(b:Entity) WHERE a.owner = {user_key:d}"
+            return self._session.table(f"{match} AND b.owner = {user_key:d} RETURN {columns}", schema)
+
+        return LinkTables(
+            turns=(),
+            mentions=edges("Turn", "MENTIONS", "a.number, b.id, r.*", MENTIONS).sort_by("turn"),
+            relations=edges("Entity", "RELATES", "r.turn, a.id, r.predicate, b.id", RELATIONS),
+            labels=edges("Turn", "NAMES", "a.number, b.id, r.*", LABELS),
+        )
+
+    def write(self, updates: Sequence[Update]) -> None:
+        """One transaction for all these users, each at most once, with their progress."""
+        with self._transaction():
+            for update in updates:
+                self._clear_replaced(update)
+            self._add_links(updates)
+            self._add_episodes(updates)
+            self._each_row(
+                tabulate([(update.user_key, *astuple(update.after)) for update in updates], _OWNERS),
+                "MERGE (o:Owner {owner: owner}) "
+                "SET o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
+            )
+
+    def drop_users(self, user_keys: Collection[int]) -> None:
+        with self._transaction():
+            for table in ("Episode", "Turn", "Entity", "Owner"):
+                self._session.run(f"MATCH (n:{table}) WHERE n.owner IN {_list(user_keys)} DETACH DELETE n")
+
+    def counts(self) -> dict[str, int]:
+        """Reads every table from end to end, so a damaged one raises."""
+        nodes = {name: f"(x:{name})" for name in ("Owner", "Turn", "Entity", "Episode")}
+        edges = {name: f"()-[x:{name}]->()" for name in ("MENTIONS", "NAMES", "RELATES", "PART_OF")}
+        return {
+            name: next(self._session.rows(f"MATCH {pattern} RETURN count(x)"))[0]
+            for name, pattern in (nodes | edges).items()
+        }
+
+    def close(self) -> None:
+        self._session.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._writes += 1
+        if self._writes % _WRITES_BEFORE_REOPENING == 0:
+            self._session.close()
+            self._session = _Session(self._path, self._buffer_mib)
+        self._session.run("BEGIN TRANSACTION")
+        yield  # Kuzu rolls back by itself when a statement fails
+        self._session.run("COMMIT")
+
+    def _clear_replaced(self, update: Update) -> None:
+        def stored(numbers: Collection[int]) -> list[int]:
+            return [number for number in numbers if number <= update.before.newest]
+
+        def turns(numbers: Collection[int]) -> str:
+            bounds = f"t.number >= {min(numbers):d} AND t.number <= {max(numbers):d}"  # skips whole pages
+            return f"t.owner = {update.user_key:d} AND {bounds} AND t.number IN {_list(numbers)}"
+
+        run = self._session.run
+        removed, relinked = stored(update.removed), stored(update.links.turns)
+        regrouped = stored([number for episode in update.episodes for number in episode[0]])
+        if numbers := removed + regrouped:
+            run(f"MATCH (t:Turn)-[:PART_OF]->(e:Episode) WHERE {turns(numbers)} WITH DISTINCT e DETACH DELETE e")
+        if numbers := removed + relinked:
+            for edge in ("MENTIONS", "NAMES"):
+                run(f"MATCH (t:Turn)-[r:{edge}]->(:Entity) WHERE {turns(numbers)} DELETE r")
+            run(
+                "MATCH (a:Entity)-[r:RELATES]->(:Entity) "
+                f"WHERE a.owner = {update.user_key:d} AND r.turn IN {_list(numbers)} DELETE r"
+            )
+        if removed:
+            run(f"MATCH (t:Turn) WHERE {turns(removed)} DETACH DELETE t")
+
+    def _add_links(self, updates: Sequence[Update]) -> None:
+        mentions = _of_all(updates, [update.links.mentions for update in updates])
+        labels = _of_all(updates, [update.links.labels for update in updates])
+        relations = _of_all(updates, [update.links.relations for update in updates])
+        numbers = [
+            pa.table({"number": sorted({*update.links.turns, *(n for e in update.episodes for n in e[0])})}).cast(
+                pa.schema({"number": pa.int64()})
+            )
+            for update in updates
+        ]
+        turns = _of_all(updates, numbers)
+        self._each_row(
+            turns.append_column("node", _turn_nodes(turns, "number")),
+            "MERGE (t:Turn {node: node}) ON CREATE SET t.owner = owner, t.number = number",
+        )
+        ends = ((mentions, "entity"), (labels, "entity"), (relations, "subject"), (relations, "object"))
+        entities = pa.concat_tables([pa.table({"owner": table["owner"], "id": table[end]}) for table, end in ends])
+        entities = entities.group_by(["owner", "id"], use_threads=False).aggregate([])
+        self._each_row(
+            entities.append_column("node", _entity_nodes(entities, "id")),
+            "MERGE (e:Entity {node: node}) ON CREATE SET e.owner = owner, e.id = id",
+        )
+        for name, table in (("MENTIONS", mentions), ("NAMES", labels)):
+            properties = table.drop_columns(["turn", "entity", "owner"])
+            sources, targets = _turn_nodes(table, "turn"), _entity_nodes(table, "entity")
+            self._add_edges(("Turn", name, "Entity"), sources, targets, properties)
+        sources, targets = _entity_nodes(relations, "subject"), _entity_nodes(relations, "object")
+        self._add_edges(("Entity", "RELATES", "Entity"), sources, targets, relations.select(["predicate", "turn"]))
+
+    def _add_episodes(self, updates: Sequence[Update]) -> None:
+        episodes = _of_all(updates, [tabulate(update.episodes, _EPISODES) for update in updates]).combine_chunks()
+        episodes = episodes.append_column("id", pc.list_element(episodes["turns"], 0))
+        nodes = _turn_nodes(episodes, "id")
+        self._each_row(
+            episodes.drop_columns(["turns"]).append_column("node", nodes),
+            "CREATE (:Episode {node: node, owner: owner, title: title, started_at: started_at, ended_at: ended_at})",
+        )
+        parents = pc.list_parent_indices(episodes["turns"])
+        parts = pa.table({"owner": episodes["owner"].take(parents), "turn": pc.list_flatten(episodes["turns"])})
+        self._add_edges(("Turn", "PART_OF", "Episode"), _turn_nodes(parts, "turn"), nodes.take(parents))
+
+    def _add_edges(
+        self, kind: tuple[str, str, str], sources: pa.Array, targets: pa.Array, properties: pa.Table | None = None
+    ) -> None:
+        columns = {name: properties[name] for name in properties.column_names} if properties else {}
+        assigned = ", ".join(f"{name}: {name}" for name in columns)
+        # Without the WITH between the two matches, Kuzu builds their cross product.
+        self._each_row(
+            pa.table({"source": sources, "target": targets, **columns}),
+            f"MATCH (a:{kind[0]} {{node: source}}) WITH * MATCH (b:{kind[2]} {{node: target}}) "
+            f"CREATE (a)-[:{kind[1]} {{{assigned}}}]->(b)",
+        )
+
+    def _each_row(self, table: pa.Table, statement: str) -> None:
+        if len(table):
+            self._session.run(f"LOAD FROM $rows {statement}", {"rows": table.combine_chunks()})
+
+
+@contextmanager
+def throwaway_copy(schema: str, tables: Mapping[str, pa.Table], buffer_mib: int) -> Iterator["_Session"]:
+    """A database in memory that holds these tables, and can then only be read."""
+    session = _Session(None, buffer_mib)
+    try:
+        session.run(schema)
+        for name, table in tables.items():
+            if len(table):
+                session.run(f"COPY {name} FROM $rows", {"rows": table})
+        session.run("BEGIN TRANSACTION READ ONLY")
+        yield session
+    finally:
+        session.close()
+
+
+class _Session:
+    def __init__(self, path: Path | None, buffer_mib: int) -> None:
+        # Kuzu reserves `max_db_size` of address space, and a memory limit counts it.
+        reserved = 1 << 40 if path else 8 * MIB
+        with _failures():
+            self._database = kuzu.Database(
+                path, buffer_pool_size=buffer_mib * MIB, max_num_threads=1, max_db_size=reserved
+            )
+            self._connection = kuzu.Connection(self._database)
+
+    def run(self, statements: str, parameters: dict[str, Any] | None = None) -> None:
+        with _failures():
+            results = self._connection.execute(statements, parameters)
+            for result in results if isinstance(results, list) else [results]:
+                result.close()
+
+    def table(self, query: str, schema: pa.Schema) -> pa.Table:
+        with self.result(query) as result:
+            return result.get_as_arrow(chunk_size=65_536).rename_columns(schema.names)
+
+    def rows(self, query: str) -> Iterator[Any]:
+        with self.result(query) as result:
+            return iter(result.get_all())
+
+    @contextmanager
+    def result(self, query: str, parameters: dict[str, Any] | None = None) -> Iterator[kuzu.QueryResult]:
+        with _failures():
+            result = self._connection.execute(query, parameters)
+            assert not isinstance(result, list)
+            with result:  # one that outlives its database crashes the process
+                yield result
+
+    def close(self) -> None:
+        with _failures():
+            self._connection.close()
+            self._database.close()
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, IndexError, UnicodeDecodeError) as error:  # what its C++ exceptions become
+        raise StoreError(str(error)) from None
+
+
+def _of_all(updates: Sequence[Update], tables: Sequence[pa.Table]) -> pa.Table:
+    return pa.concat_tables(
+        table.append_column("owner", pa.repeat(update.user_key, len(table)))
+        for update, table in zip(updates, tables, strict=True)
+    )
+
+
+def _turn_nodes(table: pa.Table, column: str) -> pa.Array:
+    return pc.add(pc.shift_left(table["owner"], 32), table[column])
+
+
+def _entity_nodes(table: pa.Table, column: str) -> pa.Array:
+    return pc.binary_join_element_wise(table["owner"].cast(pa.string()), table[column].cast(pa.string()), "/")
+
+
+def _list(numbers: Collection[int]) -> str:
+    return "[" + ",".join(f"{number:d}" for number in numbers) + "]"
