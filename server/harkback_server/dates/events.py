@@ -1,0 +1,38 @@
+"""When the things told in a turn happened, as opposed to when they were told."""
+
+from harkback_server.dates.phrases import TimePhrase, find_times
+from harkback_server.dates.spans import Grain, describe
+
+# A phrase that opens with one of these keeps it: "a letter from last week", "booked for Friday".
+_KEPT_PREPOSITIONS = ("for", "from", "of", "about", "around")
+
+
+def event_times(text: str, said_at: int, time_zone: str) -> list[TimePhrase]:
+    """The bounded times that a turn names, in order."""
+    return [phrase for phrase in find_times(text, said_at, time_zone) if not phrase.is_open]
+
+
+def with_dates(text: str, said_at: int, time_zone: str) -> str:
+    """The text in words that stay true: "I fell yesterday" becomes "I fell on 11 March 2021"."""
+    pieces, done = [], 0
+    for phrase in event_times(text, said_at, time_zone):
+        if phrase.relative:
+            said = text[phrase.start : phrase.end]
+            pieces += [text[done : phrase.start], _dated(said, phrase, time_zone)]
+            done = phrase.end
+    return "".join(pieces) + text[done:]
+
+
+def _dated(said: str, phrase: TimePhrase, time_zone: str) -> str:
+    date = describe(phrase.span, time_zone)
+    opening = said.split()[0]
+    if phrase.holiday or said.endswith(("'s", "’s")):
+        return f"{said} ({date})"
+    if opening.lower() in _KEPT_PREPOSITIONS:
+        return f"{opening} {date}"
+    if " to " in date:
+        dated = f"between {date.replace(' to ', ' and ')}"
+    else:
+        dated = f"{'on' if phrase.span.grain <= Grain.DAY else 'in'} {date}"
+    is_sentence_start = said[0].isupper() and phrase.start == 0
+    return dated[0].upper() + dated[1:] if is_sentence_start else dated

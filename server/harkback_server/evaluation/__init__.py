@@ -1,0 +1,1 @@
+"""Measuring recall on labelled histories, through gRPC."""
