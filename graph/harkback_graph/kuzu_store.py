@@ -1,7 +1,7 @@
 """Every user's graph in one Kuzu database. No other module knows Kuzu.
 
 Kuzu scans a whole table for a `$parameter` key, so keys are written into queries, as integers only.
-Everything else goes in as Arrow tables. `COPY` forces a checkpoint, so it serves throwaway copies only.
+Everything else goes in as Arrow tables. `COPY` forces a checkpoint, so it serves new databases only.
 """
 
 import importlib.util  # noqa: F401  Kuzu uses it without importing it.
@@ -23,7 +23,8 @@ MIB = 1 << 20
 _WRITES_BEFORE_REOPENING = 500
 
 _SCHEMA = """
-CREATE NODE TABLE Owner(owner INT64 PRIMARY KEY, seq INT64, links INT64, episodes INT64, newest INT64);
+CREATE NODE TABLE Owner(owner INT64 PRIMARY KEY,
+    version INT64, seq INT64, links INT64, episodes INT64, newest INT64);
 CREATE NODE TABLE Turn(node INT64 PRIMARY KEY, owner INT64, number INT64);
 CREATE NODE TABLE Entity(node STRING PRIMARY KEY, owner INT64, id INT64);
 CREATE NODE TABLE Episode(node INT64 PRIMARY KEY, owner INT64, title STRING, started_at INT64, ended_at INT64);
@@ -33,7 +34,7 @@ CREATE REL TABLE NAMES(FROM Turn TO Entity, text STRING, is_name BOOLEAN, rank I
 CREATE REL TABLE RELATES(FROM Entity TO Entity, predicate STRING, turn INT64);
 CREATE REL TABLE PART_OF(FROM Turn TO Episode);
 """
-_OWNERS = pa.schema(dict.fromkeys(("owner", "seq", "links", "episodes", "newest"), pa.int64()))
+_OWNERS = pa.schema(dict.fromkeys(("owner", "version", "seq", "links", "episodes", "newest"), pa.int64()))
 _EPISODES = pa.schema(
     {"turns": pa.list_(pa.int64()), "title": pa.string(), "started_at": pa.int64(), "ended_at": pa.int64()}
 )
@@ -47,6 +48,7 @@ class StoreError(Exception):
 class Progress:
     """How much of one user's journal the store holds."""
 
+    version: int = 0  # the user's, when the store last had all that there was
     seq: int = 0  # removals up to this change
     links: int = 0  # the revision of the links
     episodes: int = 0  # the revision of the episodes
@@ -67,8 +69,10 @@ class Update:
 class KuzuStore:
     """One thread at a time: the caller locks. An entity's names are on its edges, and go with them."""
 
-    def __init__(self, path: Path, buffer_mib: int = 512) -> None:
+    def __init__(self, path: Path, buffer_mib: int = 512, bulk: bool = False) -> None:
+        """`bulk` writes several times faster, without transactions: throw the store away if one fails."""
         self._path = path
+        self._bulk = bulk
         self._buffer_mib = buffer_mib
         self._writes = 0
         is_new = not path.exists()
@@ -104,7 +108,7 @@ class KuzuStore:
             self._each_row(
                 tabulate([(update.user_key, *astuple(update.after)) for update in updates], _OWNERS),
                 "MERGE (o:Owner {owner: owner}) "
-                "SET o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
+                "SET o.version = version, o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
             )
 
     def drop_users(self, user_keys: Collection[int]) -> None:
@@ -113,19 +117,24 @@ class KuzuStore:
                 self._session.run(f"MATCH (n:{table}) WHERE n.owner IN {_list(user_keys)} DETACH DELETE n")
 
     def counts(self) -> dict[str, int]:
-        """Reads every table from end to end, so a damaged one raises."""
+        """The size of each table. It reads every value, so damage shows: as an error, a crash or a hang."""
         nodes = {name: f"(x:{name})" for name in ("Owner", "Turn", "Entity", "Episode")}
         edges = {name: f"()-[x:{name}]->()" for name in ("MENTIONS", "NAMES", "RELATES", "PART_OF")}
-        return {
-            name: next(self._session.rows(f"MATCH {pattern} RETURN count(x)"))[0]
-            for name, pattern in (nodes | edges).items()
-        }
+        counts = {}
+        for name, pattern in (nodes | edges).items():
+            columns = [row[1] for row in self._session.rows(f"CALL table_info('{name}') RETURN *")]
+            extremes = "".join(f", max(x.{column})" for column in columns)
+            counts[name] = self._session.rows(f"MATCH {pattern} RETURN count(*){extremes}")[0][0]
+        return counts
 
     def close(self) -> None:
         self._session.close()
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        if self._bulk:
+            yield
+            return
         self._writes += 1
         if self._writes % _WRITES_BEFORE_REOPENING == 0:
             self._session.close()
@@ -202,10 +211,14 @@ class KuzuStore:
         self, kind: tuple[str, str, str], sources: pa.Array, targets: pa.Array, properties: pa.Table | None = None
     ) -> None:
         columns = {name: properties[name] for name in properties.column_names} if properties else {}
+        edges = pa.table({"source": sources, "target": targets, **columns})
+        if self._bulk:
+            self._session.copy(kind[1], edges)
+            return
         assigned = ", ".join(f"{name}: {name}" for name in columns)
         # Without the WITH between the two matches, Kuzu builds their cross product.
         self._each_row(
-            pa.table({"source": sources, "target": targets, **columns}),
+            edges,
             f"MATCH (a:{kind[0]} {{node: source}}) WITH * MATCH (b:{kind[2]} {{node: target}}) "
             f"CREATE (a)-[:{kind[1]} {{{assigned}}}]->(b)",
         )
@@ -222,8 +235,7 @@ def throwaway_copy(schema: str, tables: Mapping[str, pa.Table], buffer_mib: int)
     try:
         session.run(schema)
         for name, table in tables.items():
-            if len(table):
-                session.run(f"COPY {name} FROM $rows", {"rows": table})
+            session.copy(name, table)
         session.run("BEGIN TRANSACTION READ ONLY")
         yield session
     finally:
@@ -246,13 +258,17 @@ class _Session:
             for result in results if isinstance(results, list) else [results]:
                 result.close()
 
+    def copy(self, name: str, rows: pa.Table) -> None:
+        if len(rows):
+            self.run(f"COPY {name} FROM $rows", {"rows": rows})
+
     def table(self, query: str, schema: pa.Schema) -> pa.Table:
         with self.result(query) as result:
             return result.get_as_arrow(chunk_size=65_536).rename_columns(schema.names)
 
-    def rows(self, query: str) -> Iterator[Any]:
+    def rows(self, query: str) -> list[Any]:
         with self.result(query) as result:
-            return iter(result.get_all())
+            return result.get_all()
 
     @contextmanager
     def result(self, query: str, parameters: dict[str, Any] | None = None) -> Iterator[kuzu.QueryResult]:
@@ -272,7 +288,7 @@ class _Session:
 def _failures() -> Iterator[None]:
     try:
         yield
-    except (RuntimeError, IndexError, UnicodeDecodeError) as error:  # what its C++ exceptions become
+    except (RuntimeError, IndexError, ValueError) as error:  # what its C++ exceptions become
         raise StoreError(str(error)) from None
 
 
