@@ -34,7 +34,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST = 40  # characters; longer runs are hashes or URLs, and their start is enough
 
 # Questions use the plain form ("what did I buy") and answers the past ("I bought"), which no stemmer joins.
-_IRREGULAR = dict(
+IRREGULAR_FORMS = dict(
     pair.split(":")
     for pair in """
     ate:eat eaten:eat became:become began:begin begun:begin bitten:bite blew:blow bought:buy broke:break
@@ -76,7 +76,7 @@ def content_words(text: str) -> list[str]:
 def stem(word: str) -> str:
     plain = word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word))
     with _stemmer_lock:
-        return str(_stemmer.stemWord(_IRREGULAR.get(plain, plain)))
+        return str(_stemmer.stemWord(IRREGULAR_FORMS.get(plain, plain)))
 
 
 def terms(text: str) -> list[str]:

@@ -1,0 +1,52 @@
+"""Arrays that grow, and runs of neighbouring places in them."""
+
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Rows = NDArray[np.int64]
+Scores = NDArray[np.float32]
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+
+
+class Column(Generic[_Scalar]):
+    """An array with room to spare, so that adding to it takes constant time on average."""
+
+    def __init__(self, dtype: type[_Scalar], *shape: int) -> None:
+        self._room: NDArray[_Scalar] = np.zeros((0, *shape), dtype)
+        self.values = self._room
+
+    @property
+    def nbytes(self) -> int:
+        return self._room.nbytes
+
+    def grow(self, count: int) -> NDArray[_Scalar]:
+        """Adds zeros, and returns them to be filled."""
+        start = len(self.values)
+        if start + count > len(self._room):
+            self._room = np.zeros((start + count + start // 4, *self._room.shape[1:]), self._room.dtype)
+            self._room[:start] = self.values
+        self.values = self._room[: start + count]
+        return self.values[start:]
+
+    def extend(self, values: NDArray[Any] | list[Any]) -> None:
+        self.grow(len(values))[:] = values
+
+
+def runs(starts: ArrayLike, counts: NDArray[np.integer[Any]]) -> Rows:
+    """`range(start, start + count)` for each pair, end to end."""
+    shifts = np.repeat(starts - offsets(counts), counts)
+    return np.asarray(shifts + np.arange(len(shifts)), np.int64)
+
+
+def offsets(counts: NDArray[np.integer[Any]]) -> Rows:
+    """Where each run starts, when runs of these lengths lie end to end."""
+    return np.asarray(counts.cumsum(dtype=np.int64) - counts, np.int64)
+
+
+def best(scores: NDArray[np.floating[Any]], count: int) -> Rows:
+    """The places of the highest scores, best first."""
+    top = np.argpartition(-scores, count)[:count] if len(scores) > 4 * count else np.arange(len(scores))
+    return top[np.argsort(-scores[top], kind="stable")[:count]]
