@@ -12,6 +12,12 @@ def event_times(text: str, said_at: int, time_zone: str) -> list[TimePhrase]:
     return [phrase for phrase in find_times(text, said_at, time_zone) if not phrase.is_open]
 
 
+def event_spans(text: str, said_at: int, time_zone: str) -> list[tuple[int, int]]:
+    """The start and end of each distinct time that a turn names."""
+    spans = (phrase.span for phrase in event_times(text, said_at, time_zone))
+    return list(dict.fromkeys((span.start, span.end) for span in spans))
+
+
 def with_dates(text: str, said_at: int, time_zone: str) -> str:
     """The text in words that stay true: "I fell yesterday" becomes "I fell on 11 March 2021"."""
     pieces, done = [], 0

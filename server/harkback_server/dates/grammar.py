@@ -290,7 +290,7 @@ class Reader:
         return replace(days(self.now.replace(number, month, day)), anchor=Anchor.CALENDAR), place + 1
 
     def _occurrences(self, recurring: Recurring, step: int) -> Iterator[Period]:
-        """Backward or forward from the cycle on the far side of now, passing over a 31st that is not there."""
+        """Backward or forward from the cycle on the far side of now, past any 31st that is not there."""
         for shift in range(-step, 100 * step, step):
             with suppress(ValueError):
                 yield recurring.within(whole(recurring.cycle, self.now, shift).start)
