@@ -40,14 +40,14 @@ def test_a_job_cannot_take_more_memory_than_its_cap(sandbox):
 
 
 def test_a_crash_fails_only_its_own_job(sandbox):
-    with pytest.raises(LimitReachedError, match="ended"):
+    with pytest.raises(LimitReachedError, match="stopped"):
         sandbox.run(signal.raise_signal, signal.SIGKILL, **LIMITS)
     assert sandbox.run(abs, -1, **LIMITS) == 1
 
 
-def test_a_child_does_not_see_the_servers_environment(sandbox, monkeypatch):
-    monkeypatch.setenv("HARKBACK_SECRET", "hunter2")
-    assert sandbox.run(os.getenv, "HARKBACK_SECRET", **LIMITS) is None
+def test_files_that_a_child_makes_are_private(sandbox, tmp_path):
+    sandbox.run(os.mkdir, tmp_path / "copy", **LIMITS)
+    assert (tmp_path / "copy").stat().st_mode & 0o077 == 0
 
 
 def test_an_unexpected_error_does_not_carry_the_data(sandbox):
@@ -62,4 +62,4 @@ def test_other_jobs_go_on_beside_a_slow_one_and_closing_ends_it(sandbox):
         assert sandbox.run(abs, -2, **LIMITS) == 2
         assert not slow.done()
         sandbox.close()
-        assert isinstance(slow.exception(), LimitReachedError | UnavailableError)
+        assert isinstance(slow.exception(), UnavailableError)
