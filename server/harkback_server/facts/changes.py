@@ -1,0 +1,32 @@
+"""The words in which people say that something has changed, ended or been added."""
+
+import re
+
+from harkback_server.facts.vocabulary import NUMBER, SELF, whole_words
+
+CHANGED = whole_words(
+    r"(?<!right )(?<!for )(?<!just )(?<!by )(?<!^)now(?! and (?:then|again))|nowadays|these days|instead|any ?more|no longer|"
+    r"(?:my|our|a|the) new|as of|from (?:this|next) (?:week|month|year)|starting (?:from|next|this|\w+day)|"
+    r"moved|relocated|shifted|switched|swapped|changed|changing|replaced|traded|transferred|ported|upgraded|"
+    r"promoted|taken over|took over|quit|resigned|retired|stopped|cancell?ed|dropped|ditched|dumped|fired|sold|"
+    r"gave up|given up|joined|doubled|halved|raised|lowered|increased|reduced|upped|bumped|"
+    rf"(?:up|down|back|went|gone) to (?:a )?{NUMBER}|(?:taken|took) me off"
+)
+ADDED = whole_words(r"also|too|as well|another|second|third|extra|both|on the side|part time|in addition|other")
+
+_WHAT = r"(?:taking |using |going to |seeing |working at |working for |living in )?(?:my |our |the |a |an )?(\w+(?: \w+)?)"
+_ENDINGS = re.compile(
+    rf"\b(?:{SELF}(?:quit|gave up|given up|sold|cancell?ed|ditched|came off|come off|broke up with|split up with"
+    rf"|stopped(?= \w+ing| the| my)) {_WHAT}"
+    rf"|no longer (?:take |use |have |work at |work for |live in |on )?{_WHAT}"
+    rf"|(?:dont|not) (?:take |use |have |work at |work for |live in |on )?{_WHAT}(?: \w+){{0,3}} (?:any ?more|after all)"
+    rf"|(?:taken|took) me off {_WHAT}|(?:switched|changed)(?: me)? from {_WHAT}|instead of {_WHAT}"
+    rf"|the (\w+) (?:is|was|has been) stopped)"
+)
+_AFTER_THE_THING = re.compile(r" (?:to|for|in|on|at|last|this|and|because|after|now|yesterday|today|any\w*)$")
+
+
+def ended_thing(clause: str) -> str:
+    """What a plain clause says is over: "smoking" in "i gave up smoking"."""
+    match = _ENDINGS.search(clause)
+    return _AFTER_THE_THING.sub("", match[match.lastindex or 0]) if match else ""

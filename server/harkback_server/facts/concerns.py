@@ -1,0 +1,226 @@
+"""Lasting things about a person that an agent must bear in mind unasked, and the subjects that they bear on."""
+
+import re
+from dataclasses import dataclass
+
+from harkback_server.facts.vocabulary import RELATIVE, one_of, whole_words
+from harkback_server.language.terms import terms
+
+_REACTION = one_of(
+    r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen swells?_up swelling_up hives rash blisters "
+    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never|not_to)_(?:ever_)?(?:have|eat|take|touch|go_near) "
+    r"carry_(?:the|a|an|my)_pen bad_reaction makes?_me_(?:ill|sick)"
+)
+_FOOD = one_of(
+    r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster fish "
+    r"eggs? milk dairy lactose cheese gluten wheat soya? mustard celery kiwis? strawberr\w+ fruit mushrooms? food"
+)
+_DRUG = one_of(
+    r"\w+cillin \w+mycin antibiotics? sulfa aspirin ibuprofen nsaids? codeine morphine opioids? statins? "
+    r"an(?:ae|e)sthe\w+ contrast iodine painkillers? medicines? medications? drugs?"
+)
+_FEAR = one_of(
+    r"afraid scared terrified frightened petrified fear phobi\w+ panic freeze cant_(?:do|stand|bear|handle) dont_do"
+)
+_NEVER = one_of("cant cannot never dont not havent no stopped quit gave_up given_up")
+_BECAME = r"(?:im|i am|been|went|gone|became|were)(?: \w+){0,2}"
+
+_MEALS = (
+    "what to eat or order for dinner",
+    "a takeaway or restaurant dish",
+    "can I eat or taste this food",
+    "a recipe to cook",
+    "cake, dessert, sweets and snacks",
+    "curry, noodles, stir fry, satay, sushi",
+    "seafood, paella, pizza, pasta, barbecue",
+)
+_MEAT = (*_MEALS, "steak, chicken, lamb, bacon or other meat")
+_MEDICINE = (
+    "which medicine, tablets or painkillers to take",
+    "the doctor prescribed antibiotics for an infection",
+    "what to tell the hospital before an operation",
+)
+_WATER = ("swimming at the pool or the beach", "kayaking, rafting, surfing, sailing or snorkelling")
+_EXERTION = ("a long walk, a hike or many stairs", "running, the gym, sport or heavy lifting")
+_DRINK = ("wine, beer, whisky or cocktails", "drinks at a pub, bar or brewery")
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    name: str
+    signs: tuple[re.Pattern[str], ...]  # all must be found, near each other
+    bears_on: tuple[str, ...]  # compared with the question by meaning
+
+
+def _concern(name: str, signs: str | tuple[str, ...], *bears_on: str) -> Concern:
+    return Concern(name, tuple(map(whole_words, [signs] if isinstance(signs, str) else signs)), bears_on)
+
+
+CONCERNS = (
+    _concern("food allergy", (_REACTION, _FOOD), *_MEALS),
+    _concern("drug allergy", (_REACTION, _DRUG), *_MEDICINE),
+    _concern("allergy", r"allergic|allergy|allergies|anaphyla\w+", "allergies", _MEALS[2], _MEDICINE[0]),
+    _concern("latex", "latex", "balloons, rubber gloves, plasters or condoms", _MEDICINE[2]),
+    _concern("stings", (_REACTION, r"bees?|wasps?|stings?|stung"), "bees, wasps, a picnic or gardening"),
+    _concern("pollen", r"hay ?fever|pollen", "flowers, mowing the grass or a day in the park"),
+    _concern(
+        "animals",
+        (f"{_REACTION}|{_FEAR}|sneez\\w+", r"dogs?|cats?|horses?|animals?|fur|feathers|birds?|snakes?|spiders?"),
+        "looking after a dog, a cat or a puppy",
+        "visiting a farm or a zoo, or getting a pet",
+    ),
+    _concern("vegetarian", rf"{_BECAME} vegetarian|{_NEVER} (?:eat|eating|touch|eaten) (?:any )?meat", *_MEAT),
+    _concern(
+        "diet",
+        rf"{_BECAME} (?:vegan|pescatarian)|halal|kosher|c(?:oe|e)liac|gluten free|i fast|"
+        rf"{_NEVER} (?:eat|touch|eaten) (?:\w+ )?(?:pork|beef|red meat|veg|fish|dairy)",
+        *_MEAT,
+    ),
+    _concern("diabetes", r"diabet\w+|insulin", _MEALS[4], "sugary drinks, fasting or skipping a meal"),
+    _concern(
+        "alcohol",
+        rf"sober|sobriety|teetotal\w*|alcoholic|{_NEVER} (?:\w+ ){{0,2}}(?:alcohol|booze|a drop|a drink)|"
+        rf"{_NEVER} drink(?:ing)?(?! (?:\w+ )?(?:water|coffee|tea|milk|enough))",
+        *_DRINK,
+    ),
+    _concern(
+        "gambling",
+        (f"{_NEVER}|problem|addict\\w*", r"gambl\w+|a bet|betting|casinos?"),
+        "a bet, a casino, poker, a lottery or a sweepstake",
+        "putting money in a pool on the game or the races",
+    ),
+    _concern("pregnancy", r"pregnant|breastfeeding", *_DRINK, _MEDICINE[0], "sushi, soft cheese, a sauna or an x-ray"),
+    _concern(
+        "bleeding",
+        r"blood thinners?|warfarin|anticoagula\w+|h(?:ae|e)mophili\w+",
+        *_MEDICINE,
+        "a cut, a tattoo or having a tooth out",
+    ),
+    _concern(
+        "organs",
+        r"(?:one|no|a|my) (?:kidney|spleen|lung)|(?:kidney|liver) (?:disease|failure)|transplant|dialysis|"
+        r"immuno\w+|chemo\w*|ulcers?",
+        *_MEDICINE,
+        "a fever, a bite, a wound or a vaccine",
+    ),
+    _concern(
+        "implant",
+        r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:in|plate|pin|rod)s?",
+        "an MRI scan, magnets or airport security",
+    ),
+    _concern(
+        "anaesthesia",
+        (r"an(?:ae|e)sthe\w+|put (?:me|you) under|sedation", f"{_REACTION}|react\\w*|nearly|almost"),
+        "surgery, sedation or anaesthetic",
+    ),
+    _concern("seizures", r"epilep\w+|seizures?", "strobe lights, a concert or a nightclub", _WATER[0]),
+    _concern("breathing", r"asthma\w*|copd|emphysema", "smoke, a bonfire, dust or paint fumes", _EXERTION[1]),
+    _concern("heart", r"heart (?:condition|attack|failure|disease)|angina", _EXERTION[1], "a sauna or a roller coaster"),
+    _concern(
+        "mobility",
+        r"wheelchair|walking (?:frame|stick)|crutches|arthritis|prosthe\w+|amput\w+|bad (?:back|knee|hip)|"
+        r"cant (?:\w+ )?(?:walk|stairs|kneel|lift)",
+        *_EXERTION,
+        "booking a hotel room, a venue or a seat",
+    ),
+    _concern(
+        "hearing",
+        r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|(?:cant hear|hear nothing) (?:\w+ )?(?:in|on|out)|"
+        r"(?:left|right|one|that|bad|good) ear",
+        "hearing and following a conversation in a noisy room",
+        "where to sit, or which headphones to buy",
+    ),
+    _concern(
+        "colour vision",
+        r"colou?r ?blind\w*|cant (?:tell|see) (?:\w+ )?(?:red|green|blue|colou?rs)",
+        "choosing or matching colours",
+        "red and green labels, wires or lights",
+        "the design and look of a chart, a page or slides",
+    ),
+    _concern(
+        "reading",
+        r"dyslexi\w+|(?:cant|never \w+ (?:\w+ )?to) read|partially sighted|macular|glaucoma|(?:im|legally) blind",
+        "reading aloud, or giving a reading or a speech",
+        "reading a long letter, a book or a form",
+    ),
+    _concern("handedness", r"left ?handed|lefty|southpaw", "buying scissors, a mouse, a guitar, golf clubs or tools"),
+    _concern("swimming", rf"{_NEVER} (?:\w+ ){{0,3}}swim\w*|{_FEAR} (?:\w+ ){{0,2}}water", *_WATER),
+    _concern(
+        "travel sickness",
+        r"(?:sea|car|travel|motion|air) ?sick\w*|(?:sick|vomit\w*|throw up|queasy) (?:\w+ ){0,2}(?:boat|ferry|bus|car|coach)s?|"
+        r"(?:boat|ferry|bus|coach|road)s? (?:\w+ ){0,3}(?:sick|vomit\w*|throw up|queasy)",
+        "a boat trip, a ferry or a cruise",
+        "a long trip by bus, coach or car",
+    ),
+    _concern(
+        "heights",
+        rf"{_FEAR} (?:\w+ )?heights|vertigo|head for heights",
+        "going up a tower, a ladder, a roof or a cliff",
+        "a cable car, zip line, ferris wheel, balloon ride or skydive",
+    ),
+    _concern(
+        "confined spaces",
+        r"claustrophobi\w+|(?:tight|small|enclosed|confined) spaces",
+        "a cave, a tunnel, a lift or an escape room",
+        "an MRI scan",
+    ),
+    _concern("flying", rf"{_FEAR} (?:\w+ )?(?:fly|flying|planes)|(?:dont|wont|never) fly", "a flight or a holiday abroad"),
+    _concern("needles", (f"{_FEAR}|faint\\w*", "needles?|injections?|sight of blood"), "a vaccine, a blood test or a tattoo"),
+    _concern(
+        "driving",
+        rf"(?:cant|dont|never \w+ to) drive|{_NEVER} (?:\w+ ){{0,3}}licen[cs]e",
+        "hiring or driving a car or a van",
+        "a road trip, or giving someone a lift",
+    ),
+    _concern(
+        "bereavement",
+        rf"(?:my|our) {RELATIVE} (?:\w+ ){{0,2}}(?:died|passed|was killed)|(?:lost|buried) (?:my|our) {RELATIVE}|"
+        rf"widow\w*|my late {RELATIVE}",
+        "a card, a present or a call for my mother, father, husband or wife",
+        "an anniversary, or a date to keep free",
+    ),
+    _concern(
+        "faith",
+        r"(?:im|i am|were) (?:a |an )?(?:\w+ )?(?:muslim|jewish|hindu|sikh|buddhist|catholic|christian|mormon|jain)|"
+        r"sabbath|shabbat|ramadan",
+        "pork, beef or alcohol",
+        "plans for Friday evening, Saturday or Sunday morning",
+    ),
+    _concern(
+        "languages",
+        r"i (?:\w+ )?speak (?!to|with|at)\w+|fluent|bilingual|mother tongue|(?:first|native) language",
+        "translating, interpreting or speaking another language",
+        "explaining something to people from another country",
+    ),
+)
+
+# The ways of saying that something is so for good, whatever it is.
+LASTING = whole_words(
+    rf"{_REACTION}|{_FEAR}|(?:i|ive|im) (?:\w+ )?(?:never|always)|i (?:cant|cannot|mustnt|dont (?:eat|drink|touch|do))|"
+    r"since (?:i was|birth|childhood)|from (?:birth|childhood)|(?:all|whole) (?:of )?(?:my )?life|lifelong|"
+    r"for (?:life|good)|permanent\w*|i was born|when i was \w+|diagnosed|blood (?:type|group)|i swore|always (?:have|has) been"
+)
+_OWN = whole_words(r"i|im|ive|me|my")
+_DENIED = whole_words(
+    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:\w+ ){0,2}(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|"
+    r"afraid|scared|asthma\w*|deaf|colou?r ?blind|left ?handed|epilep\w+)"
+)
+_ALLERGEN = whole_words(f"{_FOOD}|{_DRUG}")
+# Of these there is little more to say than that they are so.
+_ALL_OR_NOTHING = ("colour vision", "handedness", "swimming", "heights", "confined spaces", "vegetarian")
+
+
+def find_concerns(said: str) -> list[str]:
+    """The concerns that a short stretch of plain speech may raise about its speaker."""
+    if not _OWN.search(said):
+        return []
+    said = _DENIED.sub("", said)
+    return [concern.name for concern in CONCERNS if all(sign.search(said) for sign in concern.signs)]
+
+
+def concern_subjects(claim: str) -> list[str]:
+    """What tells one standing fact from another, whatever the wording: "peanut" for a peanut allergy."""
+    names = find_concerns(claim)
+    if {"food allergy", "drug allergy"} & set(names):
+        return sorted({"allergy", *terms(" ".join(_ALLERGEN.findall(claim)))} - {"food"})
+    return [name for name in names if name in _ALL_OR_NOTHING]

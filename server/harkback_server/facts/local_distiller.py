@@ -1,0 +1,68 @@
+"""Distils without a model, by picking the caller's own clauses and rewording only who and when."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from harkback_server.dates import with_dates
+from harkback_server.facts.assertions import asserted_clauses
+from harkback_server.facts.clauses import Clause
+from harkback_server.facts.kinds import kind_of
+from harkback_server.facts.statement import Draft
+from harkback_server.facts.vocabulary import PERSON, WEEKDAY, plain, whole_words
+from harkback_server.facts.wording import in_third_person, name_of, stands_alone, with_antecedent
+from harkback_server.language.terms import terms
+from harkback_server.turns import Turn
+
+FACTS_AN_EPISODE = 3
+
+_MOST_WORDS = 36
+_WHEN = re.compile(
+    rf"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|{WEEKDAY}|\d+)"
+    r"|yesterday|today|tomorrow|tonight|recently|lately|now|these days|(?:\w+ ){1,3}ago) "
+)
+_SENTIMENT = whole_words(
+    r"glad|grateful|thankful|excited|happy|proud|sorry|sure|curious|interested|appreciate|agree|feel|feeling|"
+    r"felt|amazing|awesome|idea|suggestions?|tips|advice|recommendations?|check out|keep in mind|try|wondering"
+)
+_APPOSITION = re.compile(rf"(?i)(?:he|she|that)['’]?s ((?:my|our) (?:\w+ )?{PERSON})\b")
+_REMINDER = re.compile(r"(?i)remind me\b")
+
+
+def distil_locally(turns: Sequence[Turn], time_zone: str) -> list[Draft]:
+    found = [
+        scored
+        for turn, clause in asserted_clauses(turns)
+        for scored in [next(_drafts(turn, clause, time_zone), None)]
+        if scored
+    ]
+    distinct = {draft.claim: (worth, draft) for worth, draft in found}
+    best = sorted(distinct.values(), key=lambda scored: -scored[0])[:FACTS_AN_EPISODE]
+    return [draft for _, draft in best]
+
+
+def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float, Draft]]:
+    for said in _readings(clause):
+        whole = plain(said)
+        when = _WHEN.match(whole)
+        claim = whole[when.end() :] + f" {when.group().strip()}" if when else whole
+        kind = kind_of(claim) if stands_alone(claim) else None
+        stems = len(set(terms(claim)))
+        if not kind or stems < kind.fewest_words or (kind.worth < 7 and _SENTIMENT.search(claim)):
+            continue
+        dated = with_dates(said, turn.said_at, time_zone)
+        text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
+        particulars = (dated != said) + 0.5 * bool(re.search(r" [A-Z]\w|\d", said)) + min(stems, 8) / 20
+        yield kind.worth + particulars, Draft(text, claim, (turn.number,), kind.bank, kind.durable, kind.tags)
+
+
+def _readings(clause: Clause) -> Iterator[str]:
+    """The whole clause, then ever shorter parts of it that end at a comma."""
+    said = with_antecedent(clause.text, clause.before)
+    role = _APPOSITION.match(said)
+    if role and 0 < len(clause.before.split()) <= 2 and terms(clause.before) and kind_of(plain(clause.before)) is None:
+        said = f"{clause.before} is {role[1]}"
+    parts = said.split(", ")[:8]
+    for count in range(len(parts), 0, -1):
+        reading = ", ".join(parts[:count])
+        if 3 <= len(reading.split()) <= _MOST_WORDS:
+            yield reading

@@ -1,0 +1,153 @@
+"""Reads a statement's meaning, and decides when a later one replaces an earlier one."""
+
+import hashlib
+import re
+
+from harkback_server.dates.events import event_spans
+from harkback_server.facts.attributes import SOLE, stated_attributes
+from harkback_server.facts.changes import ADDED, CHANGED, ended_thing
+from harkback_server.facts.concerns import concern_subjects
+from harkback_server.facts.statement import Draft, Meaning, Statement
+from harkback_server.facts.vocabulary import (
+    ADVERB,
+    COMPANION,
+    NEGATION,
+    NUMBER,
+    PAST_VERB,
+    STREET,
+    WEEKDAY,
+    plain,
+    whole_words,
+)
+from harkback_server.language.terms import terms
+from harkback_server.turns import DAY, Turn
+
+# Words that differ between wordings of one fact.
+_FRAMING = frozenset(
+    terms(
+        "love like enjoy adore prefer favourite favorite fan big huge keen fond go get thing called named name "
+        "always usually actually definitely absolutely totally still currently lot know mean way remember "
+        "said told new take drink eat play hate dislike stand detest"
+    )
+)
+_PLACE_FRAMING = frozenset(terms("flat house apartment home place city town centre center area near doctor dr mr mrs"))
+_AMOUNT_FRAMING = frozenset(
+    terms(
+        "mg mcg ml milligrams micrograms units dose dosage tablet pill capsule puff day daily night morning evening "
+        "week month year time hour doubled halved raised lowered increased reduced upped bumped changed moved put "
+        "doctor dr gp dollars pounds euros rupees instead started prescribed cut dropped"
+    )
+)
+_DISLIKE = whole_words(rf"{NEGATION}|hates?|dislikes?|detest|no longer")
+_ABOUT = re.compile(rf"(?:my|our) (?:\w+ )?({COMPANION})\b")
+_PASSING = re.compile(rf"(?:\w+ ){{0,4}}?(?:i|we|ive|weve)(?: {ADVERB})* {PAST_VERB}\b")
+_AMOUNT = whole_words(f"{NUMBER}|{WEEKDAY}")
+_DIGITS = re.compile(r"\d+")
+DOSE = whole_words(r"(?:\d+ ?)?(?:mg|mcg)|milligrams?|micrograms?|dose|dosage|units of|(?:once|twice|times) (?:a day|daily)")
+_CIRCUMSTANCE = re.compile(r"\b(?:for|with|before|after|because|since|from) (?:my |the |a )?\w+(?: pressure)?")
+_SETTING = re.compile(rf"(?:my |our |the )?((?:\w+ ){{1,4}}?)(?:is|are|costs?) (?:now )?(?:at |on |a )?(?:{NUMBER}|{WEEKDAY})\b")
+
+
+def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
+    """`turn` is the draft's first source."""
+    spans = event_spans(draft.text, turn.said_at, time_zone)
+    meaning = _read(draft, turn, spans[0][0] if spans else turn.said_at)
+    # "We moved to Cork in 2010" is older news than "I live in Leeds", said in 2015.
+    dated = spans and meaning.changed and " since " not in draft.claim
+    true_at = min(spans[0][1], turn.said_at) if dated else turn.said_at
+    identity = _digest(turn.call_id, turn.id, draft.text)
+    return Statement(
+        identity, draft.text, draft.sources, turn.said_at, true_at, draft.bank, draft.durable, draft.tags, meaning
+    )
+
+
+def replaces(new: Meaning, old: Meaning) -> bool:
+    """Whether `new`, if it came later, means that `old` no longer holds."""
+    if new.about != old.about or new.key == old.key:
+        return False
+    if new.ends and not (old.ends or old.negated or old.passing) and new.ends <= old.words:
+        return True
+    if old.ends and not (new.ends or new.negated or new.passing) and old.ends <= new.words:
+        return True  # taken up again
+    if new.negated != old.negated and not (new.passing or old.passing) and new.words == old.words:
+        return True
+    if new.added:
+        return False
+    if any(_replaces_value(name, new, old) for name in new.values.keys() & old.values.keys()):
+        return True
+    same_thing = new.measured and old.measured and (new.measured <= old.measured or old.measured <= new.measured)
+    return bool(same_thing) and not (new.amount <= old.amount or (old.amount < new.amount and not new.changed))
+
+
+def _replaces_value(name: str, new: Meaning, old: Meaning) -> bool:
+    now, before = new.values[name], old.values[name]
+    if not now or not before:
+        return now != before
+    if now <= before or before <= now:
+        return False
+    if new.changed:
+        return True
+    # "I live on Elm Street" may only add to "I live in Leeds".
+    one_is_a_street = name == "home" and _is_street(now) != _is_street(before)
+    sole = name in SOLE or name.startswith("favourite ")
+    return sole and not one_is_a_street and (not now & before or _is_street(now))
+
+
+def _is_street(value: frozenset[str]) -> bool:
+    return any(word.isdigit() or word in _STREET_STEMS for word in value)
+
+
+_STREET_STEMS = frozenset(terms(STREET.replace("|", " ")))
+
+
+def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
+    claim = draft.claim
+    companion = _ABOUT.match(claim)
+    negated = bool(_DISLIKE.search(claim))
+    stated = {} if negated else stated_attributes(claim)
+    values = {name: frozenset(terms(value)) - _PLACE_FRAMING - _FRAMING for name, value in stated.items()}
+    # "I live in a flat" names no home, and does not say that there is none.
+    values = {name: value for name, value in values.items() if value or not stated[name]}
+    ends = frozenset(terms(ended_thing(claim))) - _FRAMING - _AMOUNT_FRAMING
+    subjects = concern_subjects(claim)
+    measured, amount = _measure(claim)
+    passing = bool(_PASSING.match(claim)) and not (values or subjects or measured)
+    words = frozenset(terms(claim)) - _FRAMING
+    speaker = plain(turn.speaker)
+    about = f"{speaker}/{companion[1]}" if companion else speaker
+
+    gist: object
+    if ends:
+        gist = ("ends", sorted(ends))
+    elif subjects:
+        gist = (companion and companion[1], subjects)
+    elif values:
+        gist = sorted((name, sorted(value)) for name, value in values.items())
+    elif measured:
+        gist = (about, sorted(measured), sorted(amount))
+    else:
+        occasion = passing or draft.bank in ("events", "current")
+        gist = (sorted(words), negated, happened_at // DAY if occasion else None)
+    changed, added = bool(CHANGED.search(claim)), bool(ADDED.search(claim))
+    key = _digest(speaker, repr(gist))
+    return Meaning(key, about, words, values, measured, amount, ends, changed, added, negated, passing)
+
+
+def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
+    """For "i take 50 mg of sertraline" or "the rent is 900": the thing, and the amount."""
+    essential = _CIRCUMSTANCE.sub("", claim)
+    if DOSE.search(claim):
+        thing = essential
+    elif setting := _SETTING.match(claim):
+        thing = setting[1]
+    else:
+        return frozenset(), frozenset()
+    amount = frozenset(
+        digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s") for word in _AMOUNT.findall(essential)
+    )
+    measured = frozenset(terms(_AMOUNT.sub("", thing))) - _FRAMING - _AMOUNT_FRAMING
+    return (measured, amount) if measured and amount else (frozenset(), frozenset())
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
