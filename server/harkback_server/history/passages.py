@@ -18,6 +18,7 @@ class Passages:
         # By row. A turn has no passages until its words are read, and none once it is removed.
         self.first = Column(np.int64)
         self.count = Column(np.int32)
+        self.length = Column(np.int32)  # in terms
         self.new_terms = Column(np.int32)  # how many terms no earlier turn had
         # By passage.
         self.end = Column(np.int32)  # in characters; a passage starts where the one before it ends
@@ -35,7 +36,7 @@ class Passages:
         return sum(part.nbytes for part in vars(self).values() if isinstance(part, Column | Postings))
 
     def add_rows(self, count: int) -> None:
-        for column in (self.first, self.count, self.new_terms):
+        for column in (self.first, self.count, self.length, self.new_terms):
             column.grow(count)
 
     def add_words(self, rows: Rows, analyses: Sequence[Analysis]) -> None:
@@ -51,8 +52,9 @@ class Passages:
         self.scale.grow(len(passages))
         self._vectors.grow(len(passages))
         self._terms.extend(terms)
-        firsts = self.postings.add(terms, rows.repeat(counts).repeat(passages["term_count"]))
-        np.add.at(self.new_terms.values, firsts, np.int32(1))
+        holders = rows.repeat(counts).repeat(passages["term_count"])
+        np.add.at(self.length.values, holders, np.int32(1))
+        np.add.at(self.new_terms.values, self.postings.add(terms, holders), np.int32(1))
 
     def add_vectors(self, rows: Rows, analyses: Sequence[Analysis]) -> None:
         """For rows that have their words."""

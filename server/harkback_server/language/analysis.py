@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from harkback_server.dates import event_times
+from harkback_server.dates.events import event_spans
 from harkback_server.language.embedder import Embedder, Vectors, unit
 from harkback_server.language.noise import is_noise
 from harkback_server.language.passages import split_passages, text_to_embed
@@ -51,12 +51,10 @@ def analyse(embedder: Embedder, turn: Turn, previous: Turn | None, time_zone: st
     if not is_noise(turn, previous):
         vectors = embedder.embed_passages([text_to_embed(turn, *passage) for passage in split_passages(turn)])
         scaled = vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9))
-        events = dict.fromkeys(
-            (phrase.span.start, phrase.span.end) for phrase in event_times(turn.text, turn.said_at, time_zone)
-        )
+        events = event_spans(turn.text, turn.said_at, time_zone)
         analysis = msgspec.structs.replace(
             analysis,
-            events=np.array(list(events)[:_MOST_EVENTS], TIME).tobytes(),
+            events=np.array(events[:_MOST_EVENTS], TIME).tobytes(),
             vectors=scaled.round().astype(np.int8).tobytes(),
         )
     return msgspec.msgpack.encode(analysis)

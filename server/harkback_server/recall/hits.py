@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harkback_server.recall.question import Shape
+from harkback_server.turns import DAY
 
 # For each row, whether it may be returned or shown: stored, passing the filter, and not excluded.
 Allowed = NDArray[np.bool_]
@@ -21,7 +22,10 @@ class Topic:
     spans: tuple[tuple[int, int], ...] = ()  # the times named, each from start up to but not including end
     call_ids: tuple[str, ...] = ()  # the calls named, as in "our third call"
     only_time: bool = False  # asks for all that was said in `spans` or `call_ids`
-    order: Literal["first", "last"] | None = None  # "the first time", "the last time"
+    order: Literal["first", "last", "every"] | None = None  # "the first time", "the last time", "how often"
+    about_past: bool = False  # asks about an earlier time, so it is not pulled toward the present
+    told: bool = False  # asks what was said in `spans`, not what happened in them
+    slack: int = 2 * DAY  # the gap from `spans` at which a near miss counts for half
 
 
 @dataclass(frozen=True, slots=True)

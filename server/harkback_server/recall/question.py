@@ -61,3 +61,4 @@ class Question:
     banks: frozenset[str] = frozenset()  # empty: all
     as_of: int | None = None
     exclude: frozenset[tuple[str, str]] = frozenset()  # (call id, turn id) of turns already in the prompt
+    known_fact_ids: frozenset[str] = frozenset()  # facts already in the prompt
