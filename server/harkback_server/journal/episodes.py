@@ -1,0 +1,214 @@
+"""Episodes, each in one row with its turns' cues and the statements drawn from it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import msgspec
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Index,
+    Integer,
+    LargeBinary,
+    Select,
+    SmallInteger,
+    Table,
+    Text,
+    bindparam,
+    func,
+    literal,
+    select,
+    tuple_,
+    update,
+)
+
+from harkback_server.episodes.episode import Episode, Place
+from harkback_server.journal.database import upsert
+from harkback_server.journal.schema import calls, metadata, turns, user_key_column
+from harkback_server.journal.turns import in_lists
+from harkback_server.turns import NO_CALL
+
+
+class State(IntEnum):
+    """What an episode waits for."""
+
+    NOTHING = 0
+    CONSOLIDATION = 1
+    DISTILLING = 2
+    GROUPING = 3  # it has lost a turn
+
+
+episodes = Table(
+    "episodes",
+    metadata,
+    user_key_column(),
+    Column("id", BigInteger, primary_key=True),
+    Column("revision", BigInteger, nullable=False),  # rises with each write of one user's episodes
+    Column("state", SmallInteger, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("retry_at", BigInteger, nullable=False),
+    # Null once the episode is gone. The row stays, to tell the working sets.
+    Column("call_id", Text),
+    Column("ended_at", BigInteger),
+    Column("last_arrival", BigInteger),
+    Column("data", LargeBinary),
+    Index(None, "user_key", "revision"),
+    Index(None, "user_key", "call_id", "ended_at", "last_arrival"),
+    Index(None, "state", "user_key"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    episode: Episode
+    state: State
+    revision: int = 0
+    failures: int = 0
+
+
+_decode = msgspec.msgpack.Decoder(Episode).decode
+_WRITE = upsert(episodes)
+_END = tuple_(episodes.c.ended_at, episodes.c.last_arrival)
+_STORED = select(episodes.c.data, episodes.c.state, episodes.c.revision, episodes.c.failures).where(
+    episodes.c.user_key == bindparam("user_key")
+)
+_LATEST = select(func.max(episodes.c.revision)).where(episodes.c.user_key == bindparam("user_key"))
+_CHANGED = (
+    select(episodes.c.revision, episodes.c.id, episodes.c.data)
+    .where(episodes.c.user_key == bindparam("user_key"), episodes.c.revision > bindparam("after"))
+    .order_by(episodes.c.revision)
+)
+
+
+def write_episodes(connection: Connection, user_key: int, written: Iterable[Stored], gone: Iterable[int] = ()) -> None:
+    """Removes the episodes with the ids in `gone`, unless they are among those written."""
+    blank = {"state": State.NOTHING, "call_id": None, "ended_at": None, "last_arrival": None, "data": None}
+    rows: dict[int, dict[str, object]] = {id: dict(blank) for id in gone}
+    for stored in written:
+        episode = stored.episode
+        rows[episode.id] = {
+            "state": stored.state,
+            "call_id": episode.call_id,
+            "ended_at": episode.last[0],
+            "last_arrival": episode.last[1],
+            "data": msgspec.msgpack.encode(episode),
+        }
+    if rows:
+        latest = connection.scalar(_LATEST, {"user_key": user_key}) or 0
+        for revision, (id, row) in enumerate(rows.items(), latest + 1):
+            row |= {"user_key": user_key, "id": id, "revision": revision, "failures": 0, "retry_at": 0}
+        connection.execute(_WRITE, list(rows.values()))
+
+
+def episode_changes(connection: Connection, user_key: int, after: int) -> list[tuple[int, int, Episode | None]]:
+    """The revision, the id and the episode, or None if it is gone."""
+    rows = connection.execute(_CHANGED, {"user_key": user_key, "after": after}).all()
+    return [(revision, id, _decode(data) if data else None) for revision, id, data in rows]
+
+
+def changed_episodes(
+    connection: Connection, user_key: int, after_revision: int, limit: int | None = None
+) -> list[tuple[int, Episode]]:
+    """Those of calls, by rising revision. Each replaces any earlier one that shares a turn with it."""
+    query = _CHANGED.where(episodes.c.call_id != NO_CALL).limit(limit)
+    rows = connection.execute(query, {"user_key": user_key, "after": after_revision})
+    return [(revision, _decode(data)) for revision, _, data in rows]
+
+
+def episodes_by_id(connection: Connection, user_key: int, ids: Iterable[int]) -> dict[int, Stored]:
+    present = _STORED.where(episodes.c.data.is_not(None))
+    found = (_read(connection, user_key, present.where(episodes.c.id.in_(some))) for some in in_lists(ids))
+    return {stored.episode.id: stored for some in found for stored in some}
+
+
+def is_unchanged(connection: Connection, user_key: int, read: Collection[Stored]) -> bool:
+    query = select(episodes.c.id, episodes.c.revision).where(episodes.c.user_key == user_key)
+    wanted = {stored.episode.id: stored.revision for stored in read}
+    return all(
+        dict(connection.execute(query.where(episodes.c.id.in_(some))).all()) == {id: wanted[id] for id in some}
+        for some in in_lists(wanted)
+    )
+
+
+def episodes_around(
+    connection: Connection, user_key: int, call_id: str, first: Place, last: Place, margin: int = 0
+) -> list[Stored]:
+    """In order, those that reach into a stretch of a call, the next one, and `margin` before."""
+    of_call = _STORED.where(episodes.c.call_id == call_id)
+    forwards = (episodes.c.ended_at, episodes.c.last_arrival)
+    start, end = (tuple_(*map(literal, place)) for place in (first, last))
+    earlier = of_call.where(start > _END).order_by(*(column.desc() for column in forwards)).limit(margin)
+    return [
+        *(_read(connection, user_key, earlier)[::-1] if margin else ()),
+        *_read(connection, user_key, of_call.where(start <= _END, end > _END).order_by(*forwards)),
+        *_read(connection, user_key, of_call.where(end <= _END).order_by(*forwards).limit(1)),
+    ]
+
+
+def shrink_episodes(connection: Connection, user_key: int, numbers: Collection[int]) -> None:
+    """Call it just before these turns are deleted. All that was drawn from them goes at once."""
+    places: dict[str, list[Place]] = {}
+    query = select(turns.c.call_id, turns.c.said_at, turns.c.arrival).where(turns.c.user_key == user_key)
+    for some in in_lists(numbers):
+        for call_id, said_at, arrival in connection.execute(query.where(turns.c.number.in_(some))):
+            places.setdefault(call_id, []).append((said_at, arrival))
+    removed = set(numbers)
+    touched = [
+        stored.episode
+        for call_id, found in places.items()
+        for stored in episodes_around(connection, user_key, call_id, min(found), max(found))
+        if not removed.isdisjoint(stored.episode.turns)
+    ]
+    left = [Stored(rest, State.GROUPING) for episode in touched if (rest := episode.without(removed))]
+    write_episodes(connection, user_key, left, [episode.id for episode in touched])
+
+
+def episodes_in_state(connection: Connection, user_key: int, state: State) -> list[Stored]:
+    return _read(connection, user_key, _STORED.where(episodes.c.state == state))
+
+
+def users_waiting(connection: Connection, state: State, due_at: int | None = None) -> list[int]:
+    query = select(episodes.c.user_key).where(episodes.c.state == state).distinct()
+    return list(connection.scalars(query if due_at is None else query.where(_is_due(due_at))))
+
+
+def undistilled(connection: Connection, user_key: int, due_at: int | None, limit: int) -> list[Stored]:
+    """With `due_at`, only those whose call has ended and that are not waiting to be tried again."""
+    query = _STORED.where(episodes.c.state == State.DISTILLING).limit(limit)
+    return _read(connection, user_key, query if due_at is None else query.where(_is_due(due_at)))
+
+
+def quiet_calls(connection: Connection, heard_before: int) -> list[tuple[int, str]]:
+    """The user's key and the id of each open call with something to distil and no turn since then."""
+    query = select(calls.c.user_key, calls.c.id).distinct().where(episodes.c.state == State.DISTILLING)
+    query = query.where(*_ITS_OPEN_CALL, calls.c.heard_at < heard_before)
+    return [(user_key, call_id) for user_key, call_id in connection.execute(query)]
+
+
+def put_off(connection: Connection, user_key: int, stored: Stored, retry_at: int) -> None:
+    mine = (episodes.c.user_key == user_key, episodes.c.id == stored.episode.id)
+    connection.execute(update(episodes).where(*mine).values(failures=stored.failures + 1, retry_at=retry_at))
+
+
+def change_state(connection: Connection, user_key: int, old: Sequence[State], new: State) -> None:
+    theirs = (episodes.c.user_key == user_key, episodes.c.state.in_(old), episodes.c.data.is_not(None))
+    connection.execute(update(episodes).where(*theirs).values(state=new))
+
+
+_ITS_OPEN_CALL = (
+    calls.c.user_key == episodes.c.user_key,
+    calls.c.id == episodes.c.call_id,
+    calls.c.ended_seq.is_(None),
+)
+
+
+def _is_due(now: int) -> ColumnElement[bool]:
+    return (episodes.c.retry_at <= now) & ~select(calls.c.id).where(*_ITS_OPEN_CALL).exists()
+
+
+def _read(connection: Connection, user_key: int, query: Select[bytes, int, int, int]) -> list[Stored]:
+    rows = connection.execute(query, {"user_key": user_key}).all()
+    return [Stored(_decode(data), State(state), revision, failures) for data, state, revision, failures in rows]
