@@ -58,11 +58,11 @@ class TimePhrase:
 
 
 def find_times(
-    text: str, now: int, time_zone: str, rewind: int = 0, lean: Lean | None = None
+    text: str, now: int, time_zone: str, rewind: int = 0, looking_back: bool = False
 ) -> list[TimePhrase]:
     """Every time that `text` names, in order, as meant by someone who says it at `now`.
 
-    `rewind` takes earlier occurrences of those that are a guess ("in March"). `lean` overrides the tense.
+    `rewind` takes earlier occurrences of those that are a guess ("in March"). `looking_back` ignores the tense.
     """
     lowered = text.lower()
     if _TRIGGERS.isdisjoint(_LETTERS.findall(lowered)) and not _ORDINAL_DAY.search(lowered):
@@ -75,7 +75,9 @@ def find_times(
         if place < done or not (word in _OPENERS or word[0].isdigit()) or not _may_open(words, place):
             continue
         try:
-            found = _read(replace(reader, lean=lean or lean_at(words, place)), place, done)
+            found = _read(
+                reader if looking_back else replace(reader, lean=lean_at(words, place)), place, done
+            )
         except (ValueError, OverflowError):
             done = place + 2  # "30 February" is not February
             continue
@@ -205,4 +207,4 @@ def _open_ended(reader: Reader, word: str, period: Period) -> Period:
         start = period.start if word == "since" else period.end
         return replace(period, start=start, end=today.end if start < today.end else start + _FOREVER)
     end = period.start if word == "before" else period.end
-    return replace(period, start=today.start if end > today.end else end - _FOREVER, end=end)
+    return replace(period, start=today.start if end >= today.end else end - _FOREVER, end=end)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from harkback_server.dates import Span
 from harkback_server.recall.question import Shape
 from harkback_server.turns import DAY
 
@@ -19,13 +20,13 @@ class Topic:
     """One thing that the query asks about."""
 
     text: str  # what to search for, without the words that named a time
-    spans: tuple[tuple[int, int], ...] = ()  # the times named, each from start up to but not including end
+    spans: tuple[Span, ...] = ()  # the times named, or those of `call_ids`
     call_ids: tuple[str, ...] = ()  # the calls named, as in "our third call"
     only_time: bool = False  # asks for all that was said in `spans` or `call_ids`
-    order: Literal["first", "last", "every"] | None = None  # "the first time", "the last time", "how often"
-    about_past: bool = False  # asks about an earlier time, so it is not pulled toward the present
-    told: bool = False  # asks what was said in `spans`, not what happened in them
-    slack: int = 2 * DAY  # the gap from `spans` at which a near miss counts for half
+    order: Literal["first", "last", "every"] | None = None  # "the first time", "how many times"
+    told: bool = False  # asks what was said at that time, rather than what happened then
+    about_past: bool = False  # asks about an earlier time, so the newer memory is not the better one
+    holiday: str = ""  # the one that named the time, if any
 
 
 @dataclass(frozen=True, slots=True)
