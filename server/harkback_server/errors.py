@@ -31,3 +31,19 @@ class UnavailableError(ServiceError):
 
 class SetupError(ServiceError):
     """The service cannot start; the message says what the operator should do."""
+
+
+class BusyError(ServiceError):
+    """The tenant is sending too much at once."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # seconds
+
+
+class BadKeyError(ServiceError):
+    """The API key is missing, unknown or revoked."""
+
+
+class NotAllowedError(ServiceError):
+    """The key's scope or user does not cover the request."""

@@ -35,17 +35,28 @@ class Stage(ABC):
     def advance(self, user: User, changes: Changes) -> None:
         """Does the work, and records `changes.up_to` with it. If it raises, it is tried again later."""
 
-    def tick(self) -> None:  # noqa: B027
+    def tick(self) -> None:
         """Runs about once a second on a thread of this stage's own, for work that the clock starts."""
 
-    def settle(self, user_keys: Collection[int]) -> None:  # noqa: B027
+    def settle(self, user_keys: Collection[int]) -> None:
         """Finishes what it was putting off for these users. `Flush` calls it once the stage is up to date."""
 
-    def drop_user(self, user_key: int) -> None:  # noqa: B027
+    def drop_user(self, user_key: int) -> None:
         """Lets go of what it holds outside the journal for a deleted user."""
 
-    def purge(self) -> None:  # noqa: B027
+    def purge(self) -> None:
         """Leaves no byte of anything removed in its own files."""
 
-    def close(self) -> None:  # noqa: B027
+    def problems(self) -> list[str]:
+        """What is wrong with it now, for the status."""
+        return []
+
+    def disagrees(self, user_key: int, up_to: int) -> bool:
+        """Whether its store differs from the journal for a user who has been indexed `up_to` there."""
+        return False
+
+    def rebuild(self) -> None:
+        """Builds its store afresh from the journal, and swaps it in."""
+
+    def close(self) -> None:
         """Runs last, when no other method is running."""

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.sql.dml import Insert
+
+from harkback_server.errors import UnavailableError
 
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -35,6 +38,11 @@ class Journal:
         event.listen(self._engine, "connect", _configure)
         # SQLite's own wait for the write lock polls; this one hands over at once.
         self._writing = threading.Lock()
+        self.fault = ""  # why the latest write failed, until one succeeds
+
+    def __reduce__(self) -> tuple[type["Journal"], tuple[Path]]:
+        """A child process gets connections of its own."""
+        return Journal, (self.path,)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -46,9 +54,21 @@ class Journal:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing, and durable on return. Writers take turns, so keep it short and never nest it."""
-        with self._writing, self._engine.begin() as connection:
-            _driver(connection).execute("BEGIN IMMEDIATE")
-            yield connection
+        try:
+            with self._writing, self._engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        except OperationalError as error:
+            self.fault = f"the journal cannot be written: {error.orig}"
+            raise UnavailableError(self.fault) from error
+        self.fault = ""
+
+    def scrub(self) -> None:
+        """Empties the write-ahead log, which holds old versions of pages."""
+        with self._writing, self._engine.connect() as connection:
+            busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
+        if busy:
+            raise UnavailableError("a long read is holding the journal's log")
 
     def close(self) -> None:
         self._engine.dispose()

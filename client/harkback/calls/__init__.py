@@ -1,0 +1,1 @@
+"""Each call of the service, written once for both clients: a file a service."""

@@ -1,0 +1,43 @@
+"""Turns the key of a request into what it allows."""
+
+import time
+
+from harkback_server.access.grant import Grant, Key
+from harkback_server.errors import BadKeyError
+from harkback_server.journal.database import Journal
+from harkback_server.journal.keys import key_digest, keys_by_digest
+
+# A new or revoked key takes effect on every node within this time.
+FRESH_SECONDS = 0.5
+
+
+class Keyring:
+    """Until the first key is made, every request is the default tenant's administrator."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._keys: dict[bytes, Key] = {}
+        self._read_at = -FRESH_SECONDS
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self._current())
+
+    def grant_for(self, secret: str, is_owner: bool = False) -> Grant:
+        """`is_owner`: the request comes from the process that opened the data folder, and needs no key."""
+        keys = self._current()
+        if not keys or (is_owner and not secret):
+            return Grant()
+        if not secret:
+            raise BadKeyError("this service needs an API key, sent as the header `authorization: Bearer KEY`")
+        key = keys.get(key_digest(secret))
+        if key is None or key.revoked:
+            raise BadKeyError("the API key is unknown or revoked")
+        return key.grant
+
+    def _current(self) -> dict[bytes, Key]:
+        now = time.monotonic()
+        if now - self._read_at >= FRESH_SECONDS:
+            with self._journal.read() as connection:
+                self._keys, self._read_at = keys_by_digest(connection), now
+        return self._keys

@@ -1,0 +1,63 @@
+"""Threads for requests. Each kind of work has its own, so that slow work cannot starve a live call."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
+from typing import TypeVar
+
+from harkback_server.errors import BusyError
+from harkback_server.right_of_way import right_of_way
+
+T = TypeVar("T")
+
+
+class Lane(Enum):
+    LIVE = auto()  # a caller is waiting in silence; background work stands back
+    WRITE = auto()  # small writes
+    BULK = auto()  # large writes
+    READ = auto()  # listings, exploration and sandboxed queries
+    WAIT = auto()  # mostly waiting, as for indexing to finish
+
+
+_THREADS = {Lane.LIVE: 8, Lane.WRITE: 8, Lane.BULK: 4, Lane.READ: 16, Lane.WAIT: 64}
+
+
+class Lanes:
+    """One tenant may use half of a lane's threads. Used from the event loop only."""
+
+    def __init__(self, most_waiting: int) -> None:
+        self._most_waiting = most_waiting
+        self._pools = {
+            lane: ThreadPoolExecutor(count, f"harkback-{lane.name}") for lane, count in _THREADS.items()
+        }
+        self._admitted: Counter[tuple[Lane, str]] = Counter()
+        self._shares: dict[Lane, defaultdict[str, asyncio.Semaphore]] = {
+            lane: defaultdict(lambda count=count: asyncio.Semaphore(count // 2))  # type: ignore[misc]
+            for lane, count in _THREADS.items()
+        }
+
+    async def run(self, lane: Lane, tenant: str, function: Callable[..., T], *arguments: object) -> T:
+        if self._admitted[lane, tenant] >= self._most_waiting + _THREADS[lane] // 2:
+            raise BusyError("too many requests are waiting (limits.waiting_requests)", retry_after=0.25)
+        self._admitted[lane, tenant] += 1
+        try:
+            async with self._shares[lane][tenant]:
+                work = (
+                    (_ahead_of_the_background, function, *arguments)
+                    if lane is Lane.LIVE
+                    else (function, *arguments)
+                )
+                return await asyncio.get_running_loop().run_in_executor(self._pools[lane], *work)  # type: ignore[arg-type]
+        finally:
+            self._admitted[lane, tenant] -= 1
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.shutdown(cancel_futures=True)
+
+
+def _ahead_of_the_background(function: Callable[..., T], *arguments: object) -> T:
+    with right_of_way():
+        return function(*arguments)

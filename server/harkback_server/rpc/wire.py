@@ -1,0 +1,152 @@
+"""Times, turns and pages, between their messages and the service's own types."""
+
+import base64
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import TypeVar
+from zoneinfo import available_timezones
+
+import msgspec
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from harkback.v1 import core_pb2
+from harkback_server.errors import InvalidInputError
+from harkback_server.limits import Limits, required
+from harkback_server.turns import SECOND, UNDATED, Role, Turn
+
+T = TypeVar("T")
+
+_YEAR_1900, _YEAR_2200 = -2_208_988_800, 7_258_118_400
+_DEFAULT_PAGE, _LARGEST_PAGE = 100, 1_000
+
+
+def read_time(message: Message, field: str, within: str = "") -> int | None:
+    """The message's timestamp field of that name, if it is set."""
+    if not message.HasField(field):
+        return None
+    time: Timestamp = getattr(message, field)
+    if not (_YEAR_1900 <= time.seconds < _YEAR_2200 and 0 <= time.nanos < 10**9):
+        raise InvalidInputError("must be between the years 1900 and 2199", within + field)
+    return time.seconds * SECOND + time.nanos // 1000
+
+
+def timestamp(time: int | None) -> Timestamp | None:
+    return None if time is None else Timestamp(seconds=time // SECOND, nanos=time % SECOND * 1000)
+
+
+def read_time_zone(name: str) -> str:
+    if name and name not in _time_zones():
+        raise InvalidInputError("is not an IANA time zone, such as Europe/Dublin", "time_zone")
+    return name
+
+
+_time_zones = cache(available_timezones)
+
+
+def read_role(number: int, field: str) -> Role:
+    if number not in core_pb2.Role.values():
+        raise InvalidInputError(f"{number} is not a role", field)
+    return Role(number or Role.USER)
+
+
+def read_turn(message: core_pb2.Turn, call_id: str, limits: Limits, within: str = "") -> Turn:
+    """`within` is the path to the message, such as "turns[3].", for errors."""
+    text, speaker, turn_id, salience = message.text, message.speaker, message.id, message.salience
+    limits.check("turn_characters", required(text, within + "text"), within + "text")
+    limits.check("id_characters", turn_id, within + "id")
+    limits.check("id_characters", speaker, within + "speaker")
+    if not (math.isfinite(salience) and salience >= 0):
+        raise InvalidInputError("must be a positive number", within + "salience")
+    said_at = read_time(message, "said_at", within)
+    tags, metadata = read_labels(message.tags, message.metadata, limits, within)
+    return Turn(
+        call_id,
+        turn_id,
+        text,
+        UNDATED if said_at is None else said_at,
+        read_role(message.role, within + "role"),
+        speaker,
+        tags,
+        metadata,
+        salience or 1.0,
+        message.pinned,
+        message.interrupted,
+    )
+
+
+def read_labels(
+    tags: Sequence[str], metadata: Mapping[str, str], limits: Limits, within: str
+) -> tuple[tuple[str, ...], dict[str, str]]:
+    if not tags and not metadata:
+        return (), {}
+    limits.check("request_turns", len(tags) + len(metadata), within + "tags")
+    for field, names in (("tags", tags), ("metadata", metadata)):
+        for name in names:
+            limits.check("id_characters", name, within + field)
+    limits.check(
+        "turn_characters", sum(map(len, [*tags, *metadata, *metadata.values()])), within + "metadata"
+    )
+    return tuple(tags), dict(sorted(metadata.items()))
+
+
+def turn_message(turn: Turn) -> core_pb2.Turn:
+    return core_pb2.Turn(
+        id=turn.id,
+        role=role_number(turn.role),
+        speaker=turn.speaker,
+        text=turn.text,
+        said_at=timestamp(turn.said_at),
+        tags=turn.tags,
+        metadata=turn.metadata,
+        salience=turn.salience,
+        pinned=turn.pinned,
+        interrupted=turn.interrupted,
+        call_id=turn.call_id,
+    )
+
+
+def role_number(role: Role) -> core_pb2.Role.ValueType:
+    return core_pb2.Role.ValueType(role.value)
+
+
+def sources(turns: Iterable[Turn]) -> list[core_pb2.Source]:
+    return [core_pb2.Source(call_id=turn.call_id, turn_id=turn.id) for turn in turns]
+
+
+def read_page_size(size: int) -> int:
+    if size < 0:
+        raise InvalidInputError("must not be negative", "page_size")
+    return min(size or _DEFAULT_PAGE, _LARGEST_PAGE)
+
+
+def read_page_token(token: str, shape: type[T]) -> T | None:
+    """The place that `page` wrote, which has this type."""
+    try:
+        place = msgspec.json.decode(base64.urlsafe_b64decode(token), type=shape) if token else None
+    except (ValueError, msgspec.DecodeError):
+        raise InvalidInputError("is not a token from the previous page", "page_token") from None
+    if any(
+        isinstance(part, int) and abs(part) >= 2**63
+        for part in (place if isinstance(place, tuple) else [place])
+    ):
+        raise InvalidInputError("is not a token from the previous page", "page_token")
+    return place
+
+
+def page(
+    items: Iterable[T], size: int, place: Callable[[T], object], weight: Callable[[T], int] = lambda _: 0
+) -> tuple[list[T], str]:
+    """Up to `size` of the items, and the token for the rest. Give it at least one more than `size`.
+
+    `weight` is an item's size in bytes: a page stays under the 4 MiB that gRPC clients accept by default.
+    """
+    taken: list[T] = []
+    room = 3 << 20
+    for item in items:
+        room -= weight(item)
+        if len(taken) == size or (room < 0 and taken):
+            return taken, base64.urlsafe_b64encode(msgspec.json.encode(place(taken[-1]))).decode()
+        taken.append(item)
+    return taken, ""

@@ -1,0 +1,111 @@
+"""Qdrant's embedded engine: one shard in a folder. Its calls hold the interpreter lock."""
+
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, cast
+from uuid import UUID
+
+import qdrant_edge as edge
+
+from harkback_server.vectors.index import (
+    HNSW,
+    PASSAGES_FIELD,
+    SEARCH_BREADTH,
+    USER_FIELD,
+    Point,
+    VectorIndex,
+    VectorStore,
+)
+
+_SIZES = "sizes.json"
+
+
+class EmbeddedIndex(VectorIndex):
+    def __init__(self, shard: edge.EdgeShard, folder: Path) -> None:
+        self._shard = shard
+        self._folder = folder
+
+    def count(self, user_key: int) -> int:
+        return self._shard.count(edge.CountRequest(filter=_of_user(str(user_key))))
+
+    def drop_user(self, user_key: int) -> None:
+        self._shard.update(edge.UpdateOperation.delete_points_by_filter(_of_user(str(user_key))))
+
+    def save(self) -> None:
+        self._shard.flush()
+        # The engine maps its files, and a mapped file that was cut short kills the process that reads it.
+        files = (path for path in self._folder.rglob("*") if path.is_file() and path.name != _SIZES)
+        sizes = {str(path.relative_to(self._folder)): path.stat().st_size for path in files}
+        (self._folder / _SIZES).write_text(json.dumps(sizes))
+
+    def optimize(self) -> None:
+        """Builds the search graphs. It takes minutes on a large index, so never in the serving process."""
+        self._shard.optimize()
+
+    def close(self) -> None:
+        self._shard.close()
+
+    def _upsert(self, points: Sequence[Point]) -> None:
+        self._shard.update(edge.UpdateOperation.upsert_points([edge.Point(*point) for point in points]))
+
+    def _delete(self, ids: Sequence[UUID]) -> None:
+        self._shard.update(edge.UpdateOperation.delete_points(list(ids)))
+
+    def _passage_counts(self, ids: Sequence[UUID]) -> Iterable[tuple[UUID, int]]:
+        found: list[Any] = self._shard.retrieve(list(ids), with_payload=True, with_vector=False)
+        return [(point.id, point.payload[PASSAGES_FIELD]) for point in found]
+
+    def _search(self, user: str, vector: list[float], count: int) -> Iterable[UUID]:
+        request = edge.SearchRequest(
+            edge.Query.Nearest(vector), count, filter=_of_user(user), params=edge.SearchParams(SEARCH_BREADTH)
+        )
+        return [cast(UUID, point.id) for point in self._shard.search(request)]
+
+
+class EmbeddedStore(VectorStore):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def open(self, name: str) -> EmbeddedIndex | None:
+        folder = self._folder / name
+        try:
+            sizes = json.loads((folder / _SIZES).read_text())
+            if any((folder / file).stat().st_size < size for file, size in sizes.items()):
+                return None
+            return EmbeddedIndex(edge.EdgeShard.load(str(folder)), folder)
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException:  # a panic in the engine is not an Exception
+            return None
+
+    def create(self, name: str, width: int) -> EmbeddedIndex:
+        folder = self._folder / name
+        config = edge.EdgeConfig(
+            vectors=edge.EdgeVectorParams(
+                width, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
+            ),
+            hnsw_config=edge.HnswIndexConfig(**HNSW),  # type: ignore[arg-type]
+            optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=16 << 20),
+            max_search_threads=1,
+            wal_enabled=False,  # the journal is the log: what was not saved is added again
+        )
+        shard = edge.EdgeShard.create(str(folder), config)
+        shard.update(
+            edge.UpdateOperation.create_field_index(USER_FIELD, edge.KeywordIndexParams(is_tenant=True))
+        )
+        index = EmbeddedIndex(shard, folder)
+        index.save()
+        return index
+
+    def destroy(self, name: str) -> None:
+        if (self._folder / name).exists():
+            shutil.rmtree(self._folder / name)
+
+    def names(self) -> list[str]:
+        return [path.name for path in self._folder.glob("*") if path.is_dir()]
+
+
+def _of_user(user: str) -> edge.Filter:
+    return edge.Filter(must=[edge.FieldCondition(USER_FIELD, match=edge.MatchValue(user))])
