@@ -15,7 +15,7 @@ from harkback import Turn
 from harkback.turns import RoleName
 from harkback_server.transcripts.formats import Source, read_transcripts
 from harkback_server.transcripts.fragments import join_fragments
-from harkback_server.transcripts.labels import fold, is_agent, is_caller
+from harkback_server.transcripts.labels import fold, is_agent, is_caller, usual_spellings
 from harkback_server.transcripts.options import ReadOptions
 from harkback_server.transcripts.timeline import find_start, place_in_time
 from harkback_server.transcripts.transcript import Transcript, TranscriptError, Utterance
@@ -70,8 +70,10 @@ def _require_a_caller(callers: Sequence[str], speakers: Sequence[str]) -> None:
 
 
 def _whole_turns(transcript: Transcript) -> list[Utterance]:
+    spellings = usual_spellings(each.speaker for each in transcript.utterances)
+    speakers = {label: " ".join(_clean(usual).split()) for label, usual in spellings.items()}
     spoken = [
-        replace(each, text=text, speaker=unicodedata.normalize("NFC", " ".join(_clean(each.speaker).split())))
+        replace(each, text=text, speaker=speakers[each.speaker])
         for each in transcript.utterances
         if (text := _clean(each.text))
     ]
@@ -79,7 +81,8 @@ def _whole_turns(transcript: Transcript) -> list[Utterance]:
 
 
 def _clean(text: str) -> str:
-    return _LONE_SURROGATE.sub("\ufffd", text).replace("\0", "").strip()
+    text = _LONE_SURROGATE.sub("\ufffd", text).replace("\0", "").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def _call(
@@ -142,6 +145,6 @@ def _numbered(timed: Sequence[tuple[datetime, Utterance]]) -> Iterator[tuple[str
 def _id_from_content(timed: Sequence[tuple[datetime, Utterance]]) -> str:
     """The same for the same words at the same time, whatever the file is called and however it was saved."""
     start = timed[0][0]
-    words = [(fold(each.speaker), unicodedata.normalize("NFC", each.text).split()) for _, each in timed]
+    words = [(fold(each.speaker), each.text.split()) for _, each in timed]
     digest = hashlib.sha256(json.dumps([start.isoformat(), words]).encode()).hexdigest()
     return f"{start.date().isoformat()}-{digest[:16]}"

@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import Struct, convert
 
+from harkback_server.transcripts.labels import fold
 from harkback_server.transcripts.messages import words_of
 from harkback_server.transcripts.stamps import from_epoch
-from harkback_server.transcripts.transcript import Transcript, Utterance
+from harkback_server.transcripts.transcript import Transcript, TranscriptError, Utterance
 
 # The app draws these as links; as text they are private-use characters around internal ids.
 _CITATION = re.compile("\ue200(?:cite|filecite|navlist)\ue202[^\ue200\ue201]*\ue201")
@@ -70,7 +71,9 @@ def _kept_branch(conversation: _Conversation) -> Iterator[tuple[str, _Message]]:
     """From the last message back to the first."""
     unseen = dict(conversation.mapping)
     node_id = conversation.current_node
-    if node_id not in unseen:
+    if node_id and node_id not in unseen:
+        raise TranscriptError(f"current_node is {node_id!r}, which is not in the conversation's mapping")
+    if not node_id:
         parents = {node.parent for node in unseen.values()}
         leaves = {key: node.message for key, node in unseen.items() if key not in parents and node.message}
         node_id = max(reversed(leaves), key=lambda key: leaves[key].create_time or 0, default=None)
@@ -82,7 +85,7 @@ def _kept_branch(conversation: _Conversation) -> Iterator[tuple[str, _Message]]:
 
 def _was_shown(message: _Message) -> bool:
     return (
-        message.author.role in ("user", "assistant")
+        fold(message.author.role) in ("user", "assistant")
         and message.recipient in (None, "all")
         and not (message.metadata or {}).get("is_visually_hidden_from_conversation")
     )

@@ -1,9 +1,10 @@
 """Speakers' labels: finding one at the start of a line, and what it says of the speaker's role."""
 
 import re
+import string
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _AGENTS = {"agent", "assistant", "ai", "bot", "chatbot", "model", "gpt", "chatgpt", "ivr", "operator"}
 _AGENTS |= {"rep", "representative", "receptionist", "support", "system", "transfer target"}
@@ -16,6 +17,7 @@ DETAILS |= {"duration", "title", "subject", "topic", "participants", "attendees"
 DETAILS |= {"call id", "transcript", "call transcript", "meeting", "location", "language", "note", "notes"}
 DETAILS |= {"ps", "p s", "address", "phone", "email", "reference", "total", "warning", "example", "end time"}
 
+_SEPARATORS = re.compile(rf"[\s{re.escape(string.punctuation)}]+")
 _LABEL = re.compile(
     r"""(?:[-•*][ ])?(?:\*\*|__)?
     (?: \[(?P<bracketed>[^\[\]\n]{1,60})\](?:\*\*)?[:：]
@@ -28,7 +30,14 @@ _LABEL = re.compile(
 
 def fold(label: str) -> str:
     """The form in which two spellings of a label, a column's name or a role are compared."""
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", label).casefold())) or label.strip()
+    return _SEPARATORS.sub(" ", unicodedata.normalize("NFKC", label).casefold()).strip() or label.strip()
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Maps "NOOR" and "Noor." to "Noor", if that is how the name is most often written."""
+    counts = Counter(labels)
+    usual: dict[str, str] = {}
+    return {label: usual.setdefault(fold(label), label) for label, _ in counts.most_common()}
 
 
 def is_agent(label: str) -> bool:

@@ -93,6 +93,8 @@ def read_messages(format_: str, messages: Sequence[Message], order: DateOrder | 
     """One transcript for each call that the messages name, or one in all."""
     rows = [_fields(message) for message in messages]
     names = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    if rows and not any(name in row for row in rows for name in (*TEXT, "toolcalls", "audio")):
+        raise TranscriptError("its messages have no field such as text, content or message")
     starts = _times(rows, names, TIME, order)
     has_ends = not names.isdisjoint(END)
     ends = _times(rows, names, END, order) if has_ends else [None] * len(rows)

@@ -159,4 +159,4 @@ _BARE_WHISPER_FIELDS = {
 
 
 def _holds(items: object, key: str) -> bool:
-    return isinstance(items, list) and bool(items) and isinstance(items[0], dict) and key in items[0]
+    return isinstance(items, list) and any(isinstance(item, dict) and key in item for item in items)

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct, convert, field
 
 from harkback_server.transcripts.dialogue import read_dialogue
+from harkback_server.transcripts.labels import fold
 from harkback_server.transcripts.messages import words_of
 from harkback_server.transcripts.stamps import from_epoch, from_seconds, read_moment
 from harkback_server.transcripts.transcript import Transcript, Utterance
@@ -52,7 +53,7 @@ def read_vapi(document: Document) -> Transcript | None:
             id=f"{message.role}-{message.time:.0f}" if message.time else "",
         )
         for message in messages
-        if message.role in ("bot", "assistant", "user")
+        if fold(message.role) in ("bot", "assistant", "user")
     ]
     written = max((place.transcript or "" for place in places), key=len)
     return Transcript(
@@ -95,7 +96,7 @@ def read_retell(document: Document) -> Transcript | None:
             ),
         )
         for utterance in call.transcript_object or call.transcript_with_tool_calls or ()
-        if utterance.role in ("agent", "user", "transfer_target")
+        if fold(utterance.role) in ("agent", "user", "transfer target")
     ]
     return Transcript(
         "retell",
@@ -171,7 +172,7 @@ def read_livekit(document: Document) -> Transcript | None:
         return None
     utterances = []
     for item in convert(items, list[_LiveKitItem], strict=False):
-        if item.type == "message" and item.role in ("user", "assistant"):
+        if item.type == "message" and fold(item.role) in ("user", "assistant"):
             metrics = item.metrics or _LiveKitMetrics()
             spoken_at = metrics.started_speaking_at or metrics.started_speaking_at_js
             utterances.append(

@@ -195,3 +195,14 @@ def test_words_and_speakers_survive_every_plain_format(talk):
     ):
         [call] = read_calls(source, DATED)
         assert [(turn.speaker, turn.text) for turn in call.turns] == talk
+
+
+def test_one_speaker_has_one_spelling_and_two_speakers_stay_two(said):
+    speakers = ["José", "JOSÉ", "Jose\u0301", "राम", "रीम"]
+    turns = said([{"speaker": speaker, "text": "Hi"} for speaker in speakers])
+    assert [speaker for speaker, _ in turns] == ["José", "José", "José", "राम", "रीम"]
+
+
+def test_messages_whose_words_cannot_be_found_are_refused(said):
+    with pytest.raises(TranscriptError, match="no field such as text"):
+        said([{"role": "user", "wording": "Hi"}])
