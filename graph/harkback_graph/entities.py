@@ -21,11 +21,17 @@ THING = "thing"
 LISTED_CONFIDENCE = 0.5
 
 _OFFSET_BITS = 24
+_STATED_TYPE_VOTES = 1000  # "my cat Luna", said once, outweighs every guess that Luna is a person
 
 
 def entity_id(turn_number: int, end: int) -> int:
     """The id of the entity first mentioned at this place. Nested mentions never share an end."""
     return (turn_number << _OFFSET_BITS) + end
+
+
+def is_split_off(entity: int) -> bool:
+    """Whether a correction made it. Its id is the correction's number, with no offset."""
+    return entity % (1 << _OFFSET_BITS) == 0
 
 
 class Form(IntEnum):
@@ -52,6 +58,9 @@ class Mention(msgspec.Struct, frozen=True, array_like=True, gc=False):
     confidence: float
     gender: Gender = Gender.UNKNOWN
     owner: str = ""  # whose "sister": empty for the caller, else a speaker's name or "#" and an entity id
+    title: str = ""  # "dr", "ms", or the "big" of "Big Tam"
+    guessed: bool = False  # the type is only likely, and keeps no namesakes apart
+    addressed: bool = False  # "Morning, Sam": spoken to, so not a later "he"
 
 
 class Relation(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -76,6 +85,8 @@ class LinkedTurn(msgspec.Struct, frozen=True, array_like=True, gc=False):
     mentions: tuple[Mention, ...] = ()  # by start, then end
     relations: tuple[Relation, ...] = ()
     labels: tuple[Label, ...] = ()
+    call: int = 0  # a checksum of the call's id, by which a pronoun finds the turns before it
+    voice: str = ""  # who spoke, as in `Mention.owner`
 
 
 pack_links = msgspec.msgpack.Encoder().encode
@@ -97,7 +108,7 @@ def describe_entity(id: int, mentions: Iterable[Mention], labels: Iterable[Label
     types: Counter[str] = Counter()
     for mention in mentions:
         texts[mention.form][mention.text] += 1
-        types[mention.type] += 0 if mention.type == THING else 1
+        types[mention.type] += 0 if mention.type == THING else 1 if mention.guessed else _STATED_TYPE_VOTES
     given = sorted(labels, key=lambda label: -label.order)
     names = _distinct(texts[Form.NAME] + texts[Form.TERM])
     descriptions = _distinct(texts[Form.DESCRIPTION])

@@ -1,0 +1,1 @@
+"""Decides which of a user's mentions are the same entity. A wrong merge is worse than a missed one."""

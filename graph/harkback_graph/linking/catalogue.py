@@ -1,0 +1,59 @@
+"""Entities supplied in advance. Each joins the linker's profiles only when a text first names it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harkback_graph.entities import THING
+from harkback_graph.linking.profiles import Profiles
+from harkback_graph.mentions.markup import Markup
+from harkback_graph.mentions.roles import split_title
+from harkback_graph.text.mishearing import misheard_phrases
+from harkback_graph.text.phrases import Phrases
+from harkback_graph.text.sounds import sound_keys
+
+_MOST_NAMESAKES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class CatalogueEntry:
+    id: str
+    name: str
+    type: str = THING
+    aliases: Sequence[str] = ()
+
+
+class Catalogue:
+    """Its entities have negative ids, which `entry` turns back into entries."""
+
+    def __init__(self) -> None:
+        self._entries: list[CatalogueEntry] = []
+        self._by_name: Phrases[list[int]] = Phrases()
+        self._by_sound: dict[str, list[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def add(self, entry: CatalogueEntry) -> None:
+        self._entries.append(entry)
+        for key in {split_title(name, entry.type)[1] for name in (entry.name, *entry.aliases)} - {""}:
+            namesakes = self._by_name.setdefault(key, [])
+            if not namesakes:
+                for sound in sound_keys(key):
+                    self._by_sound.setdefault(sound, []).append(key)
+            namesakes.append(-len(self._entries))
+
+    def entry(self, entity: int) -> CatalogueEntry | None:
+        return self._entries[-entity - 1] if entity < 0 else None
+
+    def introduce(self, markup: Markup, profiles: Profiles) -> None:
+        """Teach the profiles each entry that this turn may name."""
+        words = markup.words
+        keys = [match[1] for first in range(len(words)) if (match := self._by_name.match(words, first))]
+        if not markup.cased:
+            keys += [key for _, _, key in misheard_phrases(words, self._by_sound)]
+        for key in keys:
+            for entity in (self._by_name.get(key) or [])[:_MOST_NAMESAKES]:
+                if entity not in profiles.by_id:
+                    entry = self._entries[-entity - 1]
+                    for name in (entry.name, *entry.aliases):
+                        profiles.learn_name(entity, name, entry.type)

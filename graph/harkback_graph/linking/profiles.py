@@ -1,0 +1,161 @@
+"""What the linker knows of each entity, and the indexes by which it finds candidates.
+
+All of it is learnt from linked mentions, in any order, so the kept links restore it.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+
+from harkback_graph.entities import THING, Form, Gender, Mention
+from harkback_graph.mentions.names import NAME_ENDINGS, STREET_WORDS
+from harkback_graph.mentions.roles import BEINGS, PERSON, role_in, split_title
+from harkback_graph.mentions.vocabulary import BUILT_IN
+from harkback_graph.text.lexicon import GIVEN_NAMES, UNCOMMON, commonness, is_distinctive
+from harkback_graph.text.phrases import Phrases
+from harkback_graph.text.sounds import sound_keys
+
+# Only the latest entities under one key are candidates, which keeps the cost of a turn flat.
+_MOST_CANDIDATES = 16
+
+
+class Profile:
+    """An entity with a name, a description or a type. Plain nouns need none."""
+
+    __slots__ = ("context", "gender", "guesses", "id", "last", "names", "roles", "titles", "type")
+
+    def __init__(self, id: int) -> None:
+        self.id = id
+        self.type = THING  # as stated, never guessed
+        self.guesses: set[str] = set()
+        self.gender = Gender.UNKNOWN
+        self.names: Counter[str] = Counter()
+        self.titles: set[str] = set()
+        self.roles: dict[tuple[str, str], int] = {}  # (owner, description's key): the last turn to say so
+        self.context: set[str] = set()  # the keys mentioned beside it
+        self.last = 0  # turn number
+
+    @property
+    def is_being(self) -> bool:
+        return self.type in BEINGS or (self.type == THING and PERSON in self.guesses)
+
+    @property
+    def likely_gender(self) -> Gender:
+        given = (GIVEN_NAMES.get(name.partition(" ")[0]) for name in self.names)
+        return self.gender or next(filter(None, given), Gender.UNKNOWN)
+
+
+class Profiles:
+    def __init__(self, keep_turns: bool) -> None:
+        self.by_id: dict[int, Profile] = {}
+        self.by_name: Phrases[list[Profile]] = Phrases()  # full names and their short forms
+        self.by_sound: dict[str, list[str]] = {}  # keys of `by_name`
+        self.terms: dict[str, int] = {}
+        self.turns: dict[int, array[int]] = {}  # where each entity is mentioned, in no order
+        self._keep_turns = keep_turns
+        self._by_role: dict[tuple[str, str], list[Profile]] = {}
+        self._by_type: dict[str, list[Profile]] = {}
+
+    def named(self, key: str) -> list[Profile]:
+        return (self.by_name.get(key) or [])[-_MOST_CANDIDATES:]
+
+    def holders(self, owner: str, key: str) -> list[Profile]:
+        """Those described by the same role, whatever words came before it."""
+        return self._by_role.get(_role_key(owner, key), [])[-_MOST_CANDIDATES:]
+
+    def of_type(self, type: str) -> list[Profile]:
+        return self._by_type.get(type, [])[-4 * _MOST_CANDIDATES :]
+
+    def learn(self, number: int, mention: Mention) -> None:
+        if self._keep_turns:
+            numbers = self.turns.setdefault(mention.entity, array("q"))
+            if not numbers or numbers[-1] != number:
+                numbers.append(number)
+        if mention.form == Form.TERM and mention.type == THING:
+            self.terms[mention.key] = mention.entity
+        else:
+            self._learn_profile(number, mention)
+
+    def _learn_profile(self, number: int, mention: Mention) -> None:
+        profile = self.by_id.get(mention.entity) or self.by_id.setdefault(
+            mention.entity, Profile(mention.entity)
+        )
+        profile.last = max(profile.last, number)
+        if mention.guessed:
+            profile.guesses.add(mention.type)
+        elif profile.type == THING != mention.type:
+            profile.type = mention.type
+            self._by_type.setdefault(mention.type, []).append(profile)
+        if mention.form == Form.PRONOUN:
+            return  # a guess at "she" must not become a reason for more guesses
+        profile.gender = profile.gender or mention.gender
+        if mention.title:
+            profile.titles.add(mention.title)
+        if mention.form == Form.DESCRIPTION:
+            role = (mention.owner, mention.key)
+            profile.roles[role] = max(profile.roles.get(role, 0), number)
+            _add(self._by_role.setdefault(_role_key(*role), []), profile)
+        else:
+            profile.names[mention.key] += 1
+        for name in profile.names if mention.form == Form.DESCRIPTION else (mention.key,):
+            for key in (name, *short_forms(name, profile)):
+                self._index_name(key, profile)
+
+    def learn_name(self, entity: int, name: str, type: str = THING) -> None:
+        """Learn a name that was given outright, in no turn."""
+        title, key = split_title(name, type)
+        if key:
+            self._learn_profile(0, Mention(entity, 0, 0, name, key, type, Form.NAME, 1.0, title=title))
+
+    def learn_context(self, mentions: Iterable[Mention], context: set[str]) -> None:
+        for mention in mentions:
+            if profile := self.by_id.get(mention.entity):
+                profile.context |= context
+
+    def drop(self, id: int) -> list[int]:
+        """Unlearn an entity, and give the turns that mention it. Its terms are relearnt in place."""
+        if profile := self.by_id.pop(id, None):
+            lists = [
+                self._by_type.get(profile.type),
+                *(self._by_role[_role_key(*role)] for role in profile.roles),
+            ]
+            for name in profile.names:
+                words = name.split()
+                lists += map(self.by_name.get, (name, words[0], words[-1], " ".join(words[:-1])))
+            for profiles in lists:
+                if profiles and profile in profiles:
+                    profiles.remove(profile)
+        return sorted(set(self.turns.pop(id, ())))
+
+    def _index_name(self, key: str, profile: Profile) -> None:
+        profiles = self.by_name.get(key)
+        if profiles is None:
+            profiles = self.by_name.setdefault(key, [])
+            for sound in sound_keys(key):
+                keys = self.by_sound.setdefault(sound, [])
+                keys.append(key)
+                del keys[: -2 * _MOST_CANDIDATES]
+        _add(profiles, profile)
+
+
+def short_forms(name: str, profile: Profile) -> tuple[str, ...]:
+    """A person's first and last names; a business without its "pharmacy" or "ltd"."""
+    words = name.split()
+    if len(words) == 1:
+        return ()
+    if profile.is_being:
+        return (words[0], words[-1]) if profile.titles or commonness(words[-1]) < UNCOMMON else (words[0],)
+    stem = " ".join(words[:-1])
+    if words[-1] in NAME_ENDINGS and words[-1] not in STREET_WORDS and is_distinctive(stem):
+        return () if stem in GIVEN_NAMES or BUILT_IN.get(stem) else (stem,)
+    return ()
+
+
+def _role_key(owner: str, key: str) -> tuple[str, str]:
+    role = role_in(key)
+    return owner, role.name if role else key
+
+
+def _add(profiles: list[Profile], profile: Profile) -> None:
+    if profile not in profiles[-_MOST_CANDIDATES:]:
+        profiles.append(profile)

@@ -1,0 +1,1 @@
+"""Words, how common they are and how they sound. Nothing here needs a model."""
