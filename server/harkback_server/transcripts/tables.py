@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from itertools import islice
+from typing import Literal
 
 from harkback_server.transcripts.messages import CALL, DATE, ROLE, SPEAKER, TEXT, TIME, Message, field_name
 from harkback_server.transcripts.transcript import TranscriptError
@@ -34,7 +35,7 @@ def read_rows(text: str, *, named_as_table: bool) -> list[Message] | None:
 
 def _rows(lines: io.StringIO, header: list[str], separator: str, lines_read: int) -> list[Message]:
     # Whisper and most other writers of tab-separated text never quote, so a quote there is speech.
-    quoting = (
+    quoting: Literal[0, 3] = (
         csv.QUOTE_NONE if separator == "\t" and header == ["start", "end", "text"] else csv.QUOTE_MINIMAL
     )
     reader = csv.reader(

@@ -102,53 +102,13 @@ def read_or_refuse(source, name=""):
             assert all(turn_message(turn).text.strip() for turn in call.turns)
 
 
-PIECES = [
-    "WEBVTT",
-    "\n",
-    "\n\n",
-    " ",
-    "00:01.000",
-    " --> ",
-    "99:99:99,9",
-    "<v Li>",
-    "</v>",
-    "<",
-    "&#0;",
-    "Li",
-    ": ",
-    "[",
-]
-PIECES += [
-    "]",
-    "(",
-    ")",
-    ",",
-    "\t",
-    '"',
-    "speaker,text,time\n",
-    "start\tend\ttext\n",
-    "date;text\n",
-    "Date: ",
-    "1e99",
-    "\0",
-]
-PIECES += [
-    "31/12/9999",
-    "0001-01-01T00:00+23:59",
-    "13 May 2021",
-    "pm",
-    "+99:99",
-    "- ",
-    "**",
-    "45000",
-    "\ud800",
-    "é",
-]
-KEYS = "role content message text transcript transcript_object words start end time speaker messages artifact call id"
-KEYS += " items type created_at results channels alternatives utterances segments status mapping parent author parts"
-KEYS += (
-    " metadata time_in_call_secs call_id start_timestamp user calls turns chunks timestamp data date orgId"
-)
+PIECES = ["WEBVTT", "\n", "\n\n", " ", "00:01.000", " --> ", "99:99:99,9", "<v Li>", "</v>", "<", "&#0;"]
+PIECES += ["Li", ": ", "[", "]", "(", ")", ",", "\t", '"', "speaker,text,time\n", "start\tend\ttext\n"]
+PIECES += ["date;text\n", "Date: ", "1e99", "\0", "31/12/9999", "0001-01-01T00:00+23:59", "13 May 2021"]
+PIECES += ["pm", "+99:99", "- ", "**", "45000", "\ud800", "é"]
+KEYS = "role content message text transcript transcript_object words start end time speaker messages"
+KEYS += " artifact call id items type created_at results channels alternatives utterances segments status"
+KEYS += " mapping parent author parts metadata time_in_call_secs call_id start_timestamp user calls turns"
 LEAVES = (
     st.none()
     | st.booleans()

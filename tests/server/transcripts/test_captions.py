@@ -68,7 +68,8 @@ def test_numbers_and_angle_brackets_that_were_said_are_kept(said):
 
 def test_scrolling_captions_say_each_line_once(said):
     captions = (
-        "WEBVTT\n\n00:00.000 --> 00:02.000\n \nthe<00:01.000><c> van</c>\n\n00:02.000 --> 00:02.010\nthe van\n \n\n"
+        "WEBVTT\n\n00:00.000 --> 00:02.000\n \nthe<00:01.000><c> van</c>\n\n"
+        "00:02.000 --> 00:02.010\nthe van\n \n\n"
         "00:02.010 --> 00:04.000\nthe van\nis<00:03.000><c> blue</c>\n"
     )
     assert said(captions) == [("", "the van is blue")]

@@ -44,7 +44,7 @@ def test_names_are_read_in_any_style_and_script(said, line, name):
 
 
 def test_a_turn_runs_on_over_lines_that_only_look_labelled(said):
-    rest = "Here is the thing: it broke.\nhttps://example.com/a\nNote: back door\n  Milk: two pints\nTuesday 10:30"
+    rest = "Here is the thing: no.\nhttps://example.com\nNote: door\n  Milk: two pints\nTuesday 10:30"
     assert said(f"Noor: Listen.\n{rest}\nAgent: Go on.\nNoor: Done.") == [
         ("Noor", "Listen.\n" + rest.replace("  Milk", "Milk")),
         ("Agent", "Go on."),
