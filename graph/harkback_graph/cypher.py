@@ -1,0 +1,97 @@
+"""A caller's Cypher, run on a throwaway copy of one user's graph. Call `run_cypher` in a child process."""
+
+import re
+import resource
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from harkback_graph.kuzu_store import StoreError, throwaway_copy
+
+# In the order of loading. An edge table's first two columns are the keys of its ends.
+TABLES = {
+    "Entity": "NODE TABLE Entity(id STRING PRIMARY KEY, name STRING, type STRING, aliases STRING[], "
+    "descriptions STRING[], mention_count INT64)",
+    "Turn": "NODE TABLE Turn(id INT64 PRIMARY KEY, call_id STRING, turn_id STRING, said_at TIMESTAMP, "
+    "role STRING, speaker STRING)",
+    "Episode": "NODE TABLE Episode(id INT64 PRIMARY KEY, call_id STRING, title STRING, "
+    "started_at TIMESTAMP, ended_at TIMESTAMP)",
+    "MENTIONS": "REL TABLE MENTIONS(FROM Turn TO Entity, start INT32, stop INT32, text STRING, confidence DOUBLE)",
+    "RELATES": "REL TABLE RELATES(FROM Entity TO Entity, predicate STRING, call_id STRING, turn_id STRING, "
+    "said_at TIMESTAMP)",
+    "PART_OF": "REL TABLE PART_OF(FROM Turn TO Episode)",
+}
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+_TOKEN = re.compile(rf"""(?P<quoted>{_QUOTED})|(?P<word>[A-Za-z_]+)|(?P<other>//|/\*|[;'"`])""", re.DOTALL)
+_OPENINGS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN")
+_REACHING_OUT = {"LOAD", "CALL"}  # the only clauses of a query that can name a file
+_WRITING = {"CREATE", "MERGE", "SET", "DELETE"}
+
+
+class CypherError(Exception):
+    """The query is at fault, and the message says how."""
+
+
+@dataclass(frozen=True, slots=True)
+class CypherResult:
+    columns: list[tuple[str, str]]  # name and type
+    rows: list[list[Any]]
+    truncated: bool
+
+
+def check_cypher(query: str) -> None:
+    """Refuses all but one reading query. Comments are refused so that nothing can hide in one."""
+    words = []
+    for token in _TOKEN.finditer(query.strip().removesuffix(";")):
+        if token["other"] == ";":
+            raise CypherError("send one statement at a time")
+        if token["other"]:
+            raise CypherError("comments are not allowed" if "/" in token[0] else "a quote is not closed")
+        if token["word"]:
+            words.append(token[0].upper())
+    if refused := sorted((_REACHING_OUT | _WRITING).intersection(words)):
+        raise CypherError(
+            f"{refused[0]} is not allowed: a query can only read the graph (put a name like that in backticks)"
+        )
+    if not words or words[0] not in _OPENINGS:
+        raise CypherError(f"a query can only read the graph, and starts with one of {', '.join(_OPENINGS)}")
+
+
+def run_cypher(
+    tables: Mapping[str, pa.Table],
+    query: str,
+    parameters: dict[str, Any],
+    max_rows: int,
+    seconds: float,
+    buffer_mib: int,
+) -> CypherResult:
+    """Raises `CypherError`, `TimeoutError` or `MemoryError`."""
+    check_cypher(query)
+    schema = "".join(f"CREATE {table};" for table in TABLES.values())
+    try:
+        with throwaway_copy(schema, {name: tables[name] for name in TABLES}, buffer_mib) as copy, _no_files():
+            copy.run(f"CALL timeout={int(seconds * 1000)}")
+            with copy.result(query, parameters) as result:
+                columns = list(zip(result.get_column_names(), result.get_column_data_types(), strict=True))
+                rows = [list(row) for row in result.get_n(max_rows)]
+                return CypherResult(columns, rows, result.has_next())
+    except StoreError as error:
+        message = str(error)
+        if message.startswith("Interrupted"):
+            raise TimeoutError from None
+        raise (MemoryError() if message.startswith("Buffer manager") else CypherError(message)) from None
+
+
+@contextmanager
+def _no_files() -> Iterator[None]:
+    """A second wall behind `check_cypher`: the system refuses this process any new file or socket."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)

@@ -1,0 +1,1 @@
+"""The graph in the service: its Kuzu projection, each active user's view of it, and what they are asked."""
