@@ -1,11 +1,11 @@
 """Every user's graph in one Kuzu database. No other module knows Kuzu.
 
-Kuzu scans a whole table for a `$parameter` key, so keys are written into queries, as integers only.
+Kuzu scans a whole table for a `$parameter` key, so a user's key is written into the query, as an integer.
 Everything else goes in as Arrow tables. `COPY` forces a checkpoint, so it serves new databases only.
 """
 
 import importlib.util  # noqa: F401  Kuzu uses it without importing it.
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -65,6 +65,10 @@ class Update:
     # Each is (turn numbers, title, start, end), and replaces the episodes that it shares a turn with.
     episodes: Sequence[tuple[Sequence[int], str, int, int]] = ()
 
+    @property
+    def grouped(self) -> list[int]:
+        return [number for numbers, *_ in self.episodes for number in numbers]
+
 
 class KuzuStore:
     """One thread at a time: the caller locks. An entity's names are on its edges, and go with them."""
@@ -101,8 +105,7 @@ class KuzuStore:
     def write(self, updates: Sequence[Update]) -> None:
         """One transaction for all these users, each at most once, with their progress."""
         with self._transaction():
-            for update in updates:
-                self._clear_replaced(update)
+            self._clear_replaced(updates)
             self._add_links(updates)
             self._add_episodes(updates)
             self._each_row(
@@ -110,11 +113,6 @@ class KuzuStore:
                 "MERGE (o:Owner {owner: owner}) "
                 "SET o.version = version, o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
             )
-
-    def drop_users(self, user_keys: Collection[int]) -> None:
-        with self._transaction():
-            for table in ("Episode", "Turn", "Entity", "Owner"):
-                self._session.run(f"MATCH (n:{table}) WHERE n.owner IN {_list(user_keys)} DETACH DELETE n")
 
     def counts(self) -> dict[str, int]:
         """The size of each table. It reads every value, so damage shows: as an error, a crash or a hang."""
@@ -143,42 +141,29 @@ class KuzuStore:
         yield  # Kuzu rolls back by itself when a statement fails
         self._session.run("COMMIT")
 
-    def _clear_replaced(self, update: Update) -> None:
-        def stored(numbers: Collection[int]) -> list[int]:
-            return [number for number in numbers if number <= update.before.newest]
+    def _clear_replaced(self, updates: Sequence[Update]) -> None:
+        def stored(numbers: Callable[[Update], Iterable[int]]) -> pa.Table:
+            return _turns(updates, lambda u: (number for number in numbers(u) if number <= u.before.newest))
 
-        def turns(numbers: Collection[int]) -> str:
-            bounds = f"t.number >= {min(numbers):d} AND t.number <= {max(numbers):d}"  # skips whole pages
-            return f"t.owner = {update.user_key:d} AND {bounds} AND t.number IN {_list(numbers)}"
-
-        run = self._session.run
-        removed, relinked = stored(update.removed), stored(update.links.turns)
-        regrouped = stored([number for episode in update.episodes for number in episode[0]])
-        if numbers := removed + regrouped:
-            run(f"MATCH (t:Turn)-[:PART_OF]->(e:Episode) WHERE {turns(numbers)} WITH DISTINCT e DETACH DELETE e")
-        if numbers := removed + relinked:
-            for edge in ("MENTIONS", "NAMES"):
-                run(f"MATCH (t:Turn)-[r:{edge}]->(:Entity) WHERE {turns(numbers)} DELETE r")
-            run(
-                "MATCH (a:Entity)-[r:RELATES]->(:Entity) "
-                f"WHERE a.owner = {update.user_key:d} AND r.turn IN {_list(numbers)} DELETE r"
-            )
-        if removed:
-            run(f"MATCH (t:Turn) WHERE {turns(removed)} DETACH DELETE t")
+        turn = "MATCH (t:Turn {node: node})"
+        self._each_row(
+            stored(lambda u: (*u.removed, *u.grouped) if u.before.episodes else ()),
+            f"{turn}-[:PART_OF]->(e:Episode) WITH DISTINCT e DETACH DELETE e",
+        )
+        unlinked = stored(lambda u: (*u.removed, *u.links.turns))
+        for edge in ("MENTIONS", "NAMES"):
+            self._each_row(unlinked, f"{turn}-[r:{edge}]->(:Entity) DELETE r")
+        self._each_row(
+            unlinked, "MATCH (a:Entity)-[r:RELATES]->(:Entity) WHERE a.owner = owner AND r.turn = number DELETE r"
+        )
+        self._each_row(stored(lambda u: u.removed), f"{turn} DETACH DELETE t")
 
     def _add_links(self, updates: Sequence[Update]) -> None:
         mentions = _of_all(updates, [update.links.mentions for update in updates])
         labels = _of_all(updates, [update.links.labels for update in updates])
         relations = _of_all(updates, [update.links.relations for update in updates])
-        numbers = [
-            pa.table({"number": sorted({*update.links.turns, *(n for e in update.episodes for n in e[0])})}).cast(
-                pa.schema({"number": pa.int64()})
-            )
-            for update in updates
-        ]
-        turns = _of_all(updates, numbers)
         self._each_row(
-            turns.append_column("node", _turn_nodes(turns, "number")),
+            _turns(updates, lambda u: (*u.links.turns, *u.grouped)),
             "MERGE (t:Turn {node: node}) ON CREATE SET t.owner = owner, t.number = number",
         )
         ends = ((mentions, "entity"), (labels, "entity"), (relations, "subject"), (relations, "object"))
@@ -307,5 +292,7 @@ def _entity_nodes(table: pa.Table, column: str) -> pa.Array:
     return pc.binary_join_element_wise(table["owner"].cast(pa.string()), table[column].cast(pa.string()), "/")
 
 
-def _list(numbers: Collection[int]) -> str:
-    return "[" + ",".join(f"{number:d}" for number in numbers) + "]"
+def _turns(updates: Sequence[Update], numbers: Callable[[Update], Iterable[int]]) -> pa.Table:
+    tables = [pa.table({"number": pa.array(sorted(set(numbers(u))), pa.int64())}) for u in updates]
+    turns = _of_all(updates, tables)
+    return turns.append_column("node", _turn_nodes(turns, "number"))

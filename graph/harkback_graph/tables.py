@@ -60,5 +60,15 @@ def tabulate_links(linked: Sequence[LinkedTurn]) -> LinkTables:
     )
 
 
+def join_links(parts: Sequence[LinkTables]) -> LinkTables:
+    """At least one part, and no turn in two of them."""
+    return LinkTables(
+        [number for part in parts for number in part.turns],
+        pa.concat_tables(part.mentions for part in parts),
+        pa.concat_tables(part.relations for part in parts),
+        pa.concat_tables(part.labels for part in parts),
+    )
+
+
 def tabulate(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
     return pa.table(list(zip(*rows, strict=True)) or [()] * len(schema), schema=schema)

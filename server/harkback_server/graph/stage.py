@@ -1,0 +1,156 @@
+"""The stage that projects links and episodes into Kuzu."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from harkback_graph.kuzu_store import KuzuStore, Progress, StoreError
+from harkback_graph.tables import LinkTables
+from harkback_server.child_process import ChildDiedError
+from harkback_server.errors import UnavailableError
+from harkback_server.graph.files import StoreFiles, build_store
+from harkback_server.graph.settings import GraphSettings
+from harkback_server.graph.updates import read_updates, users_behind
+from harkback_server.indexing.stage import Stage
+from harkback_server.indexing.workers import Workers
+from harkback_server.journal.database import Journal
+from harkback_server.logs import describe_failure
+from harkback_server.turns import Changes, User
+
+log = logging.getLogger(__name__)
+
+_BATCH = 2000  # turns in a transaction; a smaller store than this is not worth a process to build
+_RETRY_SECONDS = 30.0
+_JOURNAL_SECONDS_A_TURN = 5e-6  # about what loading from the journal costs beyond loading from Kuzu
+_FAILURES = (StoreError, MemoryError, OSError, ChildDiedError)
+
+
+class GraphStage(Stage):
+    """The indexer only tells it who has news. It writes on its own clock, for many users at once, and
+    Kuzu itself records how far each has got.
+    """
+
+    def __init__(
+        self, journal: Journal, workers: Workers, settings: GraphSettings, folder: Path, follows: Sequence[Stage]
+    ) -> None:
+        super().__init__(journal, "graph", follows)
+        self.problem = ""  # why the store is not being written, if it is not
+        self._workers = workers
+        self._settings = settings
+        self._files = StoreFiles(folder, settings.buffer_mib)
+        self._writing = threading.Lock()  # held through a catch-up or a rebuild
+        self._using = threading.Lock()  # held through one use of the store, with `_progress`
+        self._store: KuzuStore | None = None
+        self._progress: dict[int, Progress] = {}
+        self._is_damaged = False
+        self._next_write = 0.0
+        self._adopt(self._files.open_if_sound())
+        behind = users_behind(journal, self._progress)
+        self._waiting = set(behind)
+        # Ahead of the journal, it is a projection of some other journal, as after a restore.
+        self._is_damaged |= min(behind.values(), default=0) < 0
+
+    def progress(self) -> dict[int, int]:
+        return self.follows[-1].progress()
+
+    def advance(self, user: User, changes: Changes) -> None:
+        self._waiting.add(user.key)
+
+    def tick(self) -> None:
+        if (self._waiting or self._is_damaged) and time.monotonic() >= self._next_write:
+            self.settle(())
+
+    def settle(self, user_keys: Collection[int]) -> None:
+        self._update(user_keys, afresh=False)
+
+    def purge(self) -> None:
+        """Builds the store afresh from the journal and swaps it in. Kuzu never frees deleted bytes."""
+        self._update((), afresh=True)
+
+    def close(self) -> None:
+        with self._using:
+            if self._store:
+                self._store.close()
+                self._store = None
+                if not self._is_damaged:
+                    self._files.seal()
+
+    def load(self, user: User) -> tuple[Progress, LinkTables] | None:
+        """What Kuzu holds of a user. None if the journal would be quicker, or is all there is."""
+        if not self._using.acquire(timeout=user.seq * _JOURNAL_SECONDS_A_TURN):
+            return None
+        try:
+            held = self._progress.get(user.key)
+            if self._store and not self._is_damaged and held and held.seq <= user.seq:
+                return held, self._store.load(user.key)
+        except (StoreError, MemoryError) as error:
+            self._note_damage(error)
+        finally:
+            self._using.release()
+        return None
+
+    def counts(self) -> dict[str, int]:
+        """How many rows each of Kuzu's tables has."""
+        with self._using:
+            return self._store.counts() if self._store else {}
+
+    def _update(self, user_keys: Collection[int], afresh: bool) -> None:
+        with self._writing:
+            self._waiting.update(user_keys)
+            self._next_write = time.monotonic() + self._settings.write_seconds
+            try:
+                if self._store and not self._is_damaged and not afresh:
+                    with suppress(*_FAILURES):
+                        self._catch_up()
+                if not self._store or self._is_damaged or afresh:
+                    self._rebuild()
+                    self._catch_up()
+            except _FAILURES as error:
+                self._next_write = time.monotonic() + _RETRY_SECONDS
+                self.problem = f"the graph store cannot be written ({type(error).__name__}); is the disk full?"
+                raise UnavailableError(f"{self.problem} Nothing is lost, and it will be tried again") from error
+            self.problem = ""
+
+    def _catch_up(self) -> None:
+        user_keys = list(self._waiting)
+        self._waiting.difference_update(user_keys)
+        try:
+            for updates in read_updates(self.journal, self._progress, user_keys, _BATCH):
+                with self._using:
+                    assert self._store
+                    self._store.write(updates)
+                    self._progress.update((update.user_key, update.after) for update in updates)
+        except _FAILURES as error:
+            self._note_damage(error)
+            raise
+        except BaseException:
+            self._waiting.update(user_keys)
+            raise
+
+    def _rebuild(self) -> None:
+        """The old store serves until the new one is ready."""
+        self._files.discard_next()
+        if sum(users_behind(self.journal, {}).values()) > _BATCH:
+            self._workers.run_apart(build_store, self.journal.path, self._files.next, self._settings.buffer_mib)
+        with self._using:
+            old, self._store = self._store, None
+            if old:
+                with suppress(StoreError):
+                    old.close()
+            self._files.replace_live()
+            self._adopt(self._files.open())
+        self._waiting.update(users_behind(self.journal, self._progress))
+
+    def _adopt(self, store: KuzuStore | None) -> None:
+        self._store, self._progress, self._is_damaged = store, {}, False
+        try:
+            self._progress = store.progress() if store else {}
+        except StoreError as error:
+            self._note_damage(error)
+
+    def _note_damage(self, error: BaseException) -> None:
+        self._is_damaged = True
+        log.warning("the graph store failed, and will be built again", extra=describe_failure(error))
