@@ -1,10 +1,14 @@
 """A caller's Cypher, run on a throwaway copy of one user's graph. Call `run_cypher` in a child process."""
 
+import math
+import pickle
 import re
 import resource
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +34,10 @@ _TOKEN = re.compile(rf"""(?P<quoted>{_QUOTED})|(?P<word>[A-Za-z_]+)|(?P<other>//
 _OPENINGS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN")
 _REACHING_OUT = {"LOAD", "CALL"}  # the only clauses of a query that can name a file
 _WRITING = {"CREATE", "MERGE", "SET", "DELETE"}
+
+_INTERNAL = ("_id", "_src", "_dst")
+_DEEPEST = 30  # protobuf readers stop at 100 messages, and a level of a Struct is three
+_MOST_BYTES = 3 << 20
 
 
 class CypherError(Exception):
@@ -77,13 +85,34 @@ def run_cypher(
             copy.run(f"CALL timeout={int(seconds * 1000)}")
             with copy.result(query, parameters) as result:
                 columns = list(zip(result.get_column_names(), result.get_column_data_types(), strict=True))
-                rows = [list(row) for row in result.get_n(max_rows)]
-                return CypherResult(columns, rows, result.has_next())
+                rows = [_plain(row) for row in result.get_n(max_rows)]
+                sizes = accumulate(len(pickle.dumps(row)) for row in rows)
+                kept = sum(size <= _MOST_BYTES for size in sizes)
+                return CypherResult(columns, rows[:kept], truncated=kept < len(rows) or result.has_next())
     except StoreError as error:
         message = str(error)
         if message.startswith("Interrupted"):
             raise TimeoutError from None
         raise (MemoryError() if message.startswith("Buffer manager") else CypherError(message)) from None
+
+
+def _plain(value: object, depth: int = 0) -> Any:
+    """As JSON can hold it, without Kuzu's own ids."""
+    if depth > _DEEPEST:
+        raise CypherError(f"a value is nested more than {_DEEPEST} levels deep")
+    match value:
+        case None | bool() | str():
+            return value
+        case int() | float():
+            is_exact = math.isfinite(value) and (isinstance(value, float) or abs(value) <= 2**53)
+            return value if is_exact else str(value)
+        case list():
+            return [_plain(item, depth + 1) for item in value]
+        case dict():
+            return {str(key): _plain(item, depth + 1) for key, item in value.items() if key not in _INTERNAL}
+        case datetime():
+            return value.replace(tzinfo=value.tzinfo or UTC).isoformat()
+    return str(value)
 
 
 @contextmanager
