@@ -1,6 +1,6 @@
 """The middle shape of memory, between the turn and the fact."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 import msgspec
 
@@ -32,6 +32,9 @@ class Episode(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def ended_at(self) -> int:
         return self.last[0]
+
+    def with_statements(self, statements: Iterable[Statement]) -> "Episode":
+        return msgspec.structs.replace(self, statements=tuple(statements))
 
     def without(self, removed: Set[int]) -> "Episode | None":
         """What is left when turns go. The title may quote them, so it goes too."""

@@ -15,6 +15,7 @@ from harkback_server.turns import Turn
 
 FACTS_AN_EPISODE = 3
 
+_KEY_WORTH = 6
 _MOST_WORDS = 36
 _WHEN = re.compile(
     rf"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|{WEEKDAY}|\d+)"
@@ -38,6 +39,12 @@ def distil_locally(turns: Sequence[Turn], time_zone: str) -> list[Draft]:
     distinct = {draft.claim: (worth, draft) for worth, draft in found}
     best = sorted(distinct.values(), key=lambda scored: -scored[0])[:FACTS_AN_EPISODE]
     return [draft for _, draft in best]
+
+
+def count_key_facts(turn: Turn) -> int:
+    """How many of the episode's places the turn needs for facts that must not be lost."""
+    drafts = (next(_drafts(turn, clause, "UTC"), None) for _, clause in asserted_clauses([turn]))
+    return min(sum(scored[0] >= _KEY_WORTH for scored in drafts if scored), FACTS_AN_EPISODE)
 
 
 def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float, Draft]]:

@@ -23,7 +23,7 @@ from harkback_server.language.terms import terms
 from harkback_server.turns import DAY, Turn
 
 # Words that differ between wordings of one fact.
-_FRAMING = frozenset(
+FRAMING = frozenset(
     terms(
         "love like enjoy adore prefer favourite favorite fan big huge keen fond go get thing called named name "
         "always usually actually definitely absolutely totally still currently lot know mean way remember "
@@ -59,6 +59,16 @@ def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
     return Statement(
         identity, draft.text, draft.sources, turn.said_at, true_at, draft.bank, draft.durable, draft.tags, meaning
     )
+
+
+def is_negated(claim: str) -> bool:
+    return bool(_DISLIKE.search(claim))
+
+
+def companion_of(claim: str, anywhere: bool = False) -> str:
+    """The relative, friend or pet that a plain claim is about, if any."""
+    found = (_ABOUT.search if anywhere else _ABOUT.match)(claim)
+    return found[1] if found else ""
 
 
 def replaces(new: Meaning, old: Meaning) -> bool:
@@ -102,25 +112,25 @@ _STREET_STEMS = frozenset(terms(STREET.replace("|", " ")))
 
 def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     claim = draft.claim
-    companion = _ABOUT.match(claim)
-    negated = bool(_DISLIKE.search(claim))
+    companion = companion_of(claim)
+    negated = is_negated(claim)
     stated = {} if negated else stated_attributes(claim)
-    values = {name: frozenset(terms(value)) - _PLACE_FRAMING - _FRAMING for name, value in stated.items()}
+    values = {name: frozenset(terms(value)) - _PLACE_FRAMING - FRAMING for name, value in stated.items()}
     # "I live in a flat" names no home, and does not say that there is none.
     values = {name: value for name, value in values.items() if value or not stated[name]}
-    ends = frozenset(terms(ended_thing(claim))) - _FRAMING - _AMOUNT_FRAMING
+    ends = frozenset(terms(ended_thing(claim))) - FRAMING - _AMOUNT_FRAMING
     subjects = concern_subjects(claim)
     measured, amount = _measure(claim)
     passing = bool(_PASSING.match(claim)) and not (values or subjects or measured)
-    words = frozenset(terms(claim)) - _FRAMING
+    words = frozenset(terms(claim)) - FRAMING
     speaker = plain(turn.speaker)
-    about = f"{speaker}/{companion[1]}" if companion else speaker
+    about = f"{speaker}/{companion}" if companion else speaker
 
     gist: object
     if ends:
         gist = ("ends", sorted(ends))
     elif subjects:
-        gist = (companion and companion[1], subjects)
+        gist = (companion, subjects)
     elif values:
         gist = sorted((name, sorted(value)) for name, value in values.items())
     elif measured:
@@ -145,7 +155,7 @@ def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     amount = frozenset(
         digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s") for word in _AMOUNT.findall(essential)
     )
-    measured = frozenset(terms(_AMOUNT.sub("", thing))) - _FRAMING - _AMOUNT_FRAMING
+    measured = frozenset(terms(_AMOUNT.sub("", thing))) - FRAMING - _AMOUNT_FRAMING
     return (measured, amount) if measured and amount else (frozenset(), frozenset())
 
 

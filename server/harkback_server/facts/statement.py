@@ -47,6 +47,7 @@ class Statement(msgspec.Struct, frozen=True, array_like=True, gc=False):
     written: bool = False
     pinned: bool = False
     withdrawn_at: int | None = None  # when it was deleted or corrected
+    corrected: bool = False
     # Set by consolidation: the key of the statements that this one rewords.
     rewords: str = ""
 
@@ -57,3 +58,11 @@ class Statement(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def key(self) -> str:
         return self.rewords or self.meaning.key
+
+    def within(self, numbers: tuple[int, ...]) -> "Statement | None":
+        """Itself, if an episode of these turns may hold it: it must go when any of its sources does."""
+        sources = tuple(number for number in self.sources if number in numbers)
+        if sources == self.sources:
+            return self
+        # An edit must not be lost to a new boundary.
+        return msgspec.structs.replace(self, sources=sources) if self.edited and self.sources[0] in numbers else None

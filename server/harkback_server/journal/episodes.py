@@ -27,9 +27,11 @@ from sqlalchemy import (
 
 from harkback_server.episodes.episode import Episode, Place
 from harkback_server.journal.database import upsert
-from harkback_server.journal.schema import calls, metadata, turns, user_key_column
+from harkback_server.journal.schema import calls, metadata, progress, turns, user_key_column
 from harkback_server.journal.turns import in_lists
 from harkback_server.turns import NO_CALL
+
+STAGE = "episodes"
 
 
 class State(IntEnum):
@@ -57,7 +59,7 @@ episodes = Table(
     Column("data", LargeBinary),
     Index(None, "user_key", "revision"),
     Index(None, "user_key", "call_id", "ended_at", "last_arrival"),
-    Index(None, "state", "user_key"),
+    Index(None, "state", "user_key", "id"),
 )
 
 
@@ -70,6 +72,7 @@ class Stored:
 
 
 _decode = msgspec.msgpack.Decoder(Episode).decode
+_ITS_CALL = (calls.c.user_key == episodes.c.user_key, calls.c.id == episodes.c.call_id)
 _WRITE = upsert(episodes)
 _END = tuple_(episodes.c.ended_at, episodes.c.last_arrival)
 _STORED = select(episodes.c.data, episodes.c.state, episodes.c.revision, episodes.c.failures).where(
@@ -103,9 +106,11 @@ def write_episodes(connection: Connection, user_key: int, written: Iterable[Stor
         connection.execute(_WRITE, list(rows.values()))
 
 
-def episode_changes(connection: Connection, user_key: int, after: int) -> list[tuple[int, int, Episode | None]]:
+def episode_changes(
+    connection: Connection, user_key: int, after: int, limit: int | None = None
+) -> list[tuple[int, int, Episode | None]]:
     """The revision, the id and the episode, or None if it is gone."""
-    rows = connection.execute(_CHANGED, {"user_key": user_key, "after": after}).all()
+    rows = connection.execute(_CHANGED.limit(limit) if limit else _CHANGED, {"user_key": user_key, "after": after}).all()
     return [(revision, id, _decode(data) if data else None) for revision, id, data in rows]
 
 
@@ -124,13 +129,12 @@ def episodes_by_id(connection: Connection, user_key: int, ids: Iterable[int]) ->
     return {stored.episode.id: stored for some in found for stored in some}
 
 
-def is_unchanged(connection: Connection, user_key: int, read: Collection[Stored]) -> bool:
+def unchanged(connection: Connection, user_key: int, read: Collection[Stored]) -> set[int]:
+    """The ids of those that nothing has written to since they were read."""
     query = select(episodes.c.id, episodes.c.revision).where(episodes.c.user_key == user_key)
     wanted = {stored.episode.id: stored.revision for stored in read}
-    return all(
-        dict(connection.execute(query.where(episodes.c.id.in_(some))).all()) == {id: wanted[id] for id in some}
-        for some in in_lists(wanted)
-    )
+    rows = (row for some in in_lists(wanted) for row in connection.execute(query.where(episodes.c.id.in_(some))))
+    return {id for id, revision in rows if wanted[id] == revision}
 
 
 def episodes_around(
@@ -170,27 +174,33 @@ def episodes_in_state(connection: Connection, user_key: int, state: State) -> li
     return _read(connection, user_key, _STORED.where(episodes.c.state == state))
 
 
+def count_undistilled(connection: Connection, user_key: int) -> int:
+    theirs = (episodes.c.state == State.DISTILLING, episodes.c.user_key == user_key)
+    return connection.scalar(select(func.count()).where(*theirs)) or 0
+
+
 def users_waiting(connection: Connection, state: State, due_at: int | None = None) -> list[int]:
     query = select(episodes.c.user_key).where(episodes.c.state == state).distinct()
     return list(connection.scalars(query if due_at is None else query.where(_is_due(due_at))))
 
 
-def undistilled(connection: Connection, user_key: int, due_at: int | None, limit: int) -> list[Stored]:
-    """With `due_at`, only those whose call has ended and that are not waiting to be tried again."""
-    query = _STORED.where(episodes.c.state == State.DISTILLING).limit(limit)
+def undistilled(connection: Connection, user_key: int, due_at: int | None, after: int, limit: int) -> list[Stored]:
+    """By id. With `due_at`, only those whose call has ended and that are not waiting to be tried again."""
+    query = _STORED.where(episodes.c.state == State.DISTILLING, episodes.c.id > after)
+    query = query.order_by(episodes.c.id).limit(limit)
     return _read(connection, user_key, query if due_at is None else query.where(_is_due(due_at)))
 
 
 def quiet_calls(connection: Connection, heard_before: int) -> list[tuple[int, str]]:
     """The user's key and the id of each open call with something to distil and no turn since then."""
     query = select(calls.c.user_key, calls.c.id).distinct().where(episodes.c.state == State.DISTILLING)
-    query = query.where(*_ITS_OPEN_CALL, calls.c.heard_at < heard_before)
+    query = query.where(*_ITS_CALL, calls.c.ended_seq.is_(None), calls.c.heard_at < heard_before)
     return [(user_key, call_id) for user_key, call_id in connection.execute(query)]
 
 
-def put_off(connection: Connection, user_key: int, stored: Stored, retry_at: int) -> None:
-    mine = (episodes.c.user_key == user_key, episodes.c.id == stored.episode.id)
-    connection.execute(update(episodes).where(*mine).values(failures=stored.failures + 1, retry_at=retry_at))
+def put_off(connection: Connection, user_key: int, id: int, failures: int, retry_at: int) -> None:
+    mine = (episodes.c.user_key == user_key, episodes.c.id == id)
+    connection.execute(update(episodes).where(*mine).values(failures=failures, retry_at=retry_at))
 
 
 def change_state(connection: Connection, user_key: int, old: Sequence[State], new: State) -> None:
@@ -198,15 +208,10 @@ def change_state(connection: Connection, user_key: int, old: Sequence[State], ne
     connection.execute(update(episodes).where(*theirs).values(state=new))
 
 
-_ITS_OPEN_CALL = (
-    calls.c.user_key == episodes.c.user_key,
-    calls.c.id == episodes.c.call_id,
-    calls.c.ended_seq.is_(None),
-)
-
-
 def _is_due(now: int) -> ColumnElement[bool]:
-    return (episodes.c.retry_at <= now) & ~select(calls.c.id).where(*_ITS_OPEN_CALL).exists()
+    grouped = select(progress.c.seq).where(progress.c.user_key == calls.c.user_key, progress.c.stage == STAGE)
+    unfinished = calls.c.ended_seq.is_(None) | (calls.c.ended_seq > grouped.scalar_subquery())
+    return (episodes.c.retry_at <= now) & ~select(calls.c.id).where(*_ITS_CALL, unfinished).exists()
 
 
 def _read(connection: Connection, user_key: int, query: Select[bytes, int, int, int]) -> list[Stored]:

@@ -1,0 +1,149 @@
+"""Works out facts from a user's statements. The result depends on the set alone, not on its order."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from harkback_server.facts.fact import Fact
+from harkback_server.facts.meaning import replaces
+from harkback_server.facts.statement import Meaning, Statement
+
+# Statements by their ids.
+_Index = defaultdict[str, dict[str, Statement]]
+
+_WORDINGS_COMPARED = 8  # of one fact
+
+
+class Ledger:
+    """A fact is worked out when it is first asked for, so cost follows the questions."""
+
+    def __init__(self) -> None:
+        self.statements: dict[str, Statement] = {}
+        self.revision = 0
+        self._by_key: _Index = defaultdict(dict)
+        self._withdrawn: _Index = defaultdict(dict)
+        self._by_word: _Index = defaultdict(dict)
+        self._by_ending: _Index = defaultdict(dict)
+        self._by_attribute: _Index = defaultdict(dict)
+        self._facts: dict[str, dict[str, Fact]] = {}
+
+    def add(self, statement: Statement) -> None:
+        self.statements[statement.id] = statement
+        for index, names in self._indexes(statement):
+            for name in names:
+                index[name][statement.id] = statement
+        self._changed()
+
+    def remove(self, statement: Statement) -> None:
+        self.statements.pop(statement.id, None)
+        for index, names in self._indexes(statement):
+            for name in names:
+                index[name].pop(statement.id, None)
+                if not index[name]:
+                    del index[name]
+        self._changed()
+
+    def fact_of(self, statement: Statement, as_of: int | None = None) -> Fact | None:
+        """None if it was withdrawn, or had not been said by `as_of`."""
+        return self._wordings(statement.key, as_of).get(statement.id)
+
+    def facts(self, as_of: int | None = None) -> Iterator[Fact]:
+        for key in self._by_key:
+            yield from {fact.id: fact for fact in self._wordings(key, as_of).values()}.values()
+
+    def statements_of(self, fact: Fact) -> list[Statement]:
+        key = self.statements[fact.id].key
+        return [self.statements[id] for id, each in self._wordings(key, None).items() if each.id == fact.id]
+
+    def about(self, attribute: str) -> Iterable[Statement]:
+        return self._by_attribute.get(attribute, {}).values()
+
+    def corrected_at(self, statement: Statement) -> int | None:
+        """For a statement without a fact: when a correction took its place."""
+        repeats = self._withdrawn.get(statement.key, {}).values()
+        return max((each.withdrawn_at or 0 for each in repeats if each.corrected), default=None)
+
+    def _indexes(self, statement: Statement) -> tuple[tuple[_Index, Iterable[str]], ...]:
+        meaning = statement.meaning
+        return (
+            (self._by_key, (statement.key,)),
+            (self._withdrawn, () if statement.withdrawn_at is None else (statement.key,)),
+            (self._by_word, meaning.words),
+            (self._by_ending, meaning.ends),
+            (self._by_attribute, meaning.values),
+        )
+
+    def _changed(self) -> None:
+        self.revision += 1
+        self._facts.clear()
+
+    def _wordings(self, key: str, as_of: int | None) -> dict[str, Fact]:
+        """One fact for each time that the thing was true: Leeds, Cork and Leeds again are three."""
+        if as_of is None and (found := self._facts.get(key)) is not None:
+            return found
+        said = sorted((each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)), key=_moment)
+        meanings = {(each.meaning.words, each.meaning.key): each.meaning for each in said}
+        rivals = {
+            rival.id: rival
+            for meaning in list(meanings.values())[-_WORDINGS_COMPARED:]
+            for rival in self._rivals(meaning)
+            if rival.key != key and replaces(rival.meaning, meaning) and self._counts(rival, as_of)
+        }
+        changes = sorted(map(_moment, rivals.values()))
+        periods: defaultdict[int | None, list[Statement]] = defaultdict(list)
+        for statement in said:
+            place = bisect_right(changes, _moment(statement))
+            periods[changes[place][0] if place < len(changes) else None].append(statement)
+        found = {}
+        for until, statements in periods.items():
+            found |= dict.fromkeys((each.id for each in statements), _fact(statements, until))
+        if as_of is None:
+            self._facts[key] = found
+        return found
+
+    def _counts(self, statement: Statement, as_of: int | None) -> bool:
+        if statement.withdrawn_at is not None or (as_of is not None and statement.said_at > as_of):
+            return False
+        return not any(_hides(edit, statement) for edit in self._withdrawn.get(statement.key, {}).values())
+
+    def _rivals(self, meaning: Meaning) -> Iterator[Statement]:
+        """Every statement that might replace it."""
+        sharing = [self._by_word.get(word, {}) for word in meaning.ends or meaning.words]
+        if not meaning.passing or meaning.ends:
+            yield from min(sharing, key=len, default={}).values()
+            for word in meaning.words:
+                yield from self._by_ending.get(word, {}).values()
+        for word in meaning.measured:
+            yield from self._by_word.get(word, {}).values()
+        for attribute in meaning.values:
+            yield from self.about(attribute)
+
+
+def _moment(statement: Statement) -> tuple[int, int]:
+    """Turn numbers only order the turns of one call that share a time."""
+    return statement.true_at, statement.sources[0]
+
+
+def _hides(edit: Statement, repeat: Statement) -> bool:
+    """A deleted fact returns if it is said again. A corrected one returns only as a change."""
+    if repeat.written:
+        return False
+    return repeat.said_at <= (edit.withdrawn_at or 0) or (edit.corrected and not repeat.meaning.changed)
+
+
+def _fact(statements: list[Statement], until: int | None) -> Fact:
+    fullest = max(statements, key=lambda each: (each.written, not each.rewords, each.durable, each.said_at, each.id))
+    sources = (number for each in (fullest, *reversed(statements)) for number in each.sources)
+    return Fact(
+        id=statements[0].id,
+        text=fullest.text,
+        bank=fullest.bank,
+        tags=tuple(dict.fromkeys(tag for each in (fullest, *statements) for tag in each.tags)),
+        durable=fullest.durable if fullest.written else any(each.durable for each in statements),
+        pinned=any(each.pinned for each in statements),
+        written=fullest.written,
+        sources=tuple(dict.fromkeys(sources)),
+        since=statements[0].true_at,
+        last_said_at=max(each.said_at for each in statements),
+        until=until,
+    )
