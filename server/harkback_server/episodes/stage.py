@@ -14,7 +14,7 @@ from harkback_server.indexing.workers import Workers
 from harkback_server.journal import episodes
 from harkback_server.journal.database import Journal
 from harkback_server.journal.episodes import State, Stored
-from harkback_server.journal.outputs import outputs_of, still_stored
+from harkback_server.journal.outputs import read_outputs, still_stored
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import turns_by_number
 from harkback_server.right_of_way import give_way
@@ -98,8 +98,18 @@ class EpisodeStage(Stage):
 
     def _stretch(self, connection: Connection, user_key: int, numbers: set[int], old: Sequence[Stored]) -> Stretch:
         turns = sorted(turns_by_number(connection, user_key, numbers).values(), key=lambda t: (t.said_at, t.arrival))
-        analyses = outputs_of(connection, user_key, self.follows[0].name, numbers)
+        analyses = {
+            number: blob
+            for first, last in _runs(numbers)
+            for number, blob in read_outputs(connection, user_key, self.follows[0].name, first - 1, last)
+        }
         return Stretch(turns, analyses, [stored.episode for stored in old])
+
+
+def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
+    """The first and last of each run of consecutive numbers."""
+    ordered = sorted(numbers)
+    return zip((n for n in ordered if n - 1 not in numbers), (n for n in ordered if n + 1 not in numbers), strict=True)
 
 
 def _differs(episode: Episode, old: Stored | None) -> bool:

@@ -35,6 +35,7 @@ _BATCH = 32  # episodes
 _SECONDS_A_TICK = 1.0
 _FIRST_RETRY = 30 * SECOND
 _BAD_REPLIES = 5  # after this many for one episode, the local distiller's facts stay
+_ROUNDS = 3
 _LAST_NIGHT = "last nightly pass"
 
 
@@ -44,6 +45,7 @@ class Tally:
     waiting: int = 0  # episodes that have the local distiller's facts until the LLM answers
     joined: int = 0  # statements that consolidation joined to a fuller wording
     tokens: int = 0
+    overtaken: int = 0  # episodes that changed while they were being distilled
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(*(getattr(self, name) + getattr(other, name) for name in self.__slots__))
@@ -85,7 +87,12 @@ class Distillation:
             waiting = {key for state in states for key in episodes.users_waiting(connection, state)}
         tally = Tally()
         for user_key in waiting.intersection(user_keys):
-            tally = sum(self._batches(user_key, None), tally) + self._consolidate(user_key)
+            for _ in range(_ROUNDS):
+                done = sum(self._batches(user_key, None), Tally())
+                tally += done
+                if not done.overtaken:
+                    break
+            tally += self._consolidate(user_key)
         return tally
 
     def start_again(self, user_keys: Collection[int]) -> None:
@@ -186,7 +193,7 @@ class Distillation:
             for id in intact.intersection(retries):
                 episodes.put_off(connection, user.key, id, retries[id], current_time() + _FIRST_RETRY * 4 ** retries[id])
         waiting = len(intact.intersection(retries))
-        return Tally(episodes=len(written) - waiting, waiting=waiting, tokens=tokens)
+        return Tally(episodes=len(written) - waiting, waiting=waiting, tokens=tokens, overtaken=len(batch) - len(intact))
 
     def _ask_llm(self, materials: Sequence[Material], time_zone: str) -> list[Attempt]:
         def ask(material: Material) -> Attempt:
