@@ -28,14 +28,16 @@ _EMBEDDING = vocabulary(
     "me us know knew remember recall tell told say said ask asked wonder wondering forget forgot decide decided "
     "explain check see guess idea sure need about of on for with to from in at by like than out or"
 )
+_STRANDED = vocabulary("for on at to in with")  # these may also end a question: "what did I sell it for"
 _POINTING_AT_PEOPLE = vocabulary("he she they him her them his their hers theirs")
 _POINTING = _POINTING_AT_PEOPLE | vocabulary("it its that there one")
 # After these, "the" or "my" opens a clause about them, not the next item: "the day my dog died".
 _TAKES_A_CLAUSE = vocabulary("time times day night year week place thing things reason way name called")
 _LIST_OPENERS = vocabulary("about regarding need")
-_NO_TOPIC = (
-    STOP_WORDS | _FILLERS | vocabulary("tell remind need know remember give want thing things say said")
-)
+_COMMANDS = vocabulary("tell remind give update catch fill brief")
+_COUNTS = vocabulary("two three four five few couple quick")
+_NO_TOPIC = STOP_WORDS | _FILLERS | _COMMANDS | _COUNTS
+_NO_TOPIC |= vocabulary("need know remember want thing things questions say said")
 
 Part = tuple[int, int]  # places in the words
 
@@ -83,7 +85,8 @@ def _is_question(words: Words, place: int) -> bool:
     """Whether a direct question begins here. "When I moved" is not one."""
     word, following = words[place], words[place + 1]
     if word in _AUXILIARIES:
-        return following in _SUBJECTS | _DETERMINERS | {"there"}
+        is_opening = place == 0 or words[place - 1] in _FILLERS
+        return following == "i" or (is_opening and following in _SUBJECTS | _DETERMINERS | {"there"})
     if word in ("when", "where"):
         return following in _AUXILIARIES or following in ("exactly", "else", "all")
     return word in _QUESTION_WORDS
@@ -91,12 +94,13 @@ def _is_question(words: Words, place: int) -> bool:
 
 def _is_command(words: Words, place: int) -> bool:
     word, following = words[place], words[place + 1]
+    is_addressed = words[place - 1] in _FILLERS or words[place - 1] in ("", "you", "just", "now")
     return (
-        (word in ("tell", "remind", "give", "update", "catch", "fill", "brief") and following == "me")
+        (word in _COMMANDS and following == "me" and is_addressed)
         or (word == "i" and following == "need" and words[place + 2] != "to")
         or (word, following) == ("to", "know")
         or (
-            following in ("things", "questions") and word in ("two", "three", "four", "five", "few", "couple")
+            following in ("things", "questions") and word in _COUNTS
         )
     )
 
@@ -111,7 +115,9 @@ def _split_requests(words: Words) -> list[Part]:
     cuts = [first]
     for place in range(first + 1, len(words)):
         if words[place - 1] in _FILLERS:
+            is_last_item = (words[place - 2], words[place - 1]) == (",", "and") and words[place] in _DETERMINERS
             is_cut = _is_joined_question(words, place) or _is_command(words, place)
+            is_cut = is_cut or (is_last_item and _is_command(words, first))
             is_cut = is_cut and "between" not in words.all[max(cuts[-1], place - 8) : place]
         else:
             is_cut = is_spoken and _is_run_on_question(words, cuts[-1], place, place < last_joined)
@@ -140,13 +146,13 @@ def _is_run_on_question(words: Words, start: int, place: int, is_in_list: bool) 
     word, following, before = words[place], words[place + 1], words[place - 1]
     if word not in _QUESTION_WORDS or not _subject_words(words, max(start, place - 20), place):
         return False
-    if word in _ASKING_WITH_VERB - {"whos"} and before not in _EMBEDDING:
+    if word in _ASKING_WITH_VERB - {"whos"} and before not in _EMBEDDING - _STRANDED:
         return True
     is_inverted = word not in ("who", "which", "whos") and (
         following in _AUXILIARIES or (words[place + 2] in _AUXILIARIES and following not in _SUBJECTS)
     )
     if is_inverted or before in _EMBEDDING:
-        return is_inverted and before not in _EMBEDDING - {"for", "on", "at", "to", "in", "with"}
+        return is_inverted and before not in _EMBEDDING - _STRANDED
     if word in ("when", "where"):
         return is_in_list and _is_command(words, start) + (before in _AUXILIARIES) > 0
     return is_in_list and (
