@@ -1,0 +1,235 @@
+"""The last stage of Recall: spends the token budget where it is worth most."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import groupby
+from typing import NamedTuple
+
+from harkback_server.history.history import History
+from harkback_server.language.noise import is_noise
+from harkback_server.language.traits import asks
+from harkback_server.recall.context import Context, speaker_label
+from harkback_server.recall.hits import Allowed, Ranking, Topic
+from harkback_server.recall.memory import Explanation, Memory, Recollection
+from harkback_server.recall.picks import Pick, pick_hits
+from harkback_server.recall.question import Question, Shape
+from harkback_server.recall.quotes import PastSince, Quotes
+
+# What each addition is worth, as a share of the hit that it belongs to.
+_REST_OF_TURN = 0.2
+_OTHER_HALF = 0.3  # the question that a short turn answers, or the answer to a turn that asks
+_NEIGHBOUR = 0.06
+_EPISODE_TURN = 0.5
+
+_SHORT_REPLY = 60  # characters
+_SHORTEST_LINE = 8  # tokens; with less room than this, packing stops
+_HEADING = 16  # tokens that a line may need for its date and label
+
+
+class _Kind(IntEnum):
+    HIT = 0
+    REST = 1
+    EPISODE_TURN = 2
+    BEFORE = 3
+    AFTER = 4
+
+
+class _Offer(NamedTuple):
+    worth: float
+    kind: _Kind
+    pick: int  # its place among the picks
+    row: int
+
+
+def pack(
+    history: History,
+    question: Question,
+    rankings: Sequence[Ranking],
+    allowed: Allowed,
+    past_since: PastSince = lambda number: None,
+    footer: str = "",
+) -> Recollection:
+    """`footer` is a last line for the context, already safe, which is counted in the budget."""
+    packer = _Packer(history, question, rankings, allowed, past_since, footer)
+    packer.fill()
+    return packer.recollection(max((ranking.confidence for ranking in rankings), default=0.0))
+
+
+class _Packer:
+    def __init__(
+        self,
+        history: History,
+        question: Question,
+        rankings: Sequence[Ranking],
+        allowed: Allowed,
+        past_since: PastSince,
+        footer: str,
+    ) -> None:
+        self._history = history
+        self._question = question
+        self._allowed = allowed
+        self._picks = pick_hits(history, rankings, question.limit)
+        self._pick_of = {pick.hit.row: place for place, pick in reversed(list(enumerate(self._picks)))}
+        self._quotes = Quotes(history, question, past_since)
+        self._context = Context(history, question, footer)
+        self._has_footer = bool(footer)
+        self._topics_left = sum(pick.rank == 0 for pick in self._picks)
+        self._chains: dict[int, list[int]] = {}  # for each pick that is shown, the rows that lead to it
+        self._extras: dict[int, int] = {}  # for each row that is shown but is no pick, its pick
+
+    def fill(self) -> None:
+        offers = [offer for place in range(len(self._picks)) for offer in self._offers(place)]
+        for _, kind, place, row in sorted(offers, key=lambda offer: -offer.worth):
+            if self._context.room < _SHORTEST_LINE:
+                break
+            if kind is _Kind.HIT:
+                self._add_hit(place)
+            elif place not in self._chains:
+                continue
+            elif kind is _Kind.REST:
+                self._add_rest(place)
+            elif row not in self._context.lines:
+                self._add_beside(place, row, kind)
+
+    def _offers(self, place: int) -> Iterator[_Offer]:
+        pick, history = self._picks[place], self._history
+        row, summary = pick.hit.row, pick.hit.summary
+        yield _Offer(2 if pick.rank == 0 else pick.worth, _Kind.HIT, place, row)
+        if summary and summary.shape is Shape.EPISODE:
+            for nth, member in enumerate(summary.rows):
+                yield _Offer(pick.worth * _EPISODE_TURN / (1 + nth / 4), _Kind.EPISODE_TURN, place, member)
+            return
+        if not summary:
+            yield _Offer(pick.worth * _REST_OF_TURN, _Kind.REST, place, row)
+        text = history.turns[row].text
+        if (before := int(history.before[row])) >= 0:
+            is_reply = len(text) < _SHORT_REPLY and asks(history.turns[before].text[-200:])
+            yield _Offer(pick.worth * (_OTHER_HALF if is_reply else _NEIGHBOUR), _Kind.BEFORE, place, before)
+        if (after := int(history.after[row])) >= 0:
+            is_question = asks(text[-200:])
+            yield _Offer(pick.worth * (_OTHER_HALF if is_question else _NEIGHBOUR), _Kind.AFTER, place, after)
+
+    def _add_hit(self, place: int) -> None:
+        """A hit that was reached through other turns comes with all of them, or not at all."""
+        if place in self._chains:
+            return
+        pick, context = self._picks[place], self._context
+        first = context.lines.get(pick.repeats) if pick.repeats is not None else None
+        line = self._quotes.repeat(pick, first) if first else self._quotes.core(pick)
+        if pick.rank == 0:
+            share = context.room // max(self._topics_left, 1) - _HEADING
+            self._topics_left -= 1
+            if line.tokens > share + 3:
+                line = self._quotes.core(pick, max(share, 4))
+        chain = self._chain(pick)
+        missing = [row for row in chain if row not in context.lines]
+        links = [
+            self._quotes.core(self._picks[self._pick_of[row]])
+            if row in self._pick_of
+            else self._quotes.link(row, pick.topic)
+            for row in missing
+        ]
+        if not context.put([*links, line]):
+            if pick.rank or not context.put([line]):
+                return
+            chain = missing = []
+        self._chains[place] = chain
+        self._extras.pop(line.row, None)
+        for row in missing:
+            self._claim(row, place)
+
+    def _claim(self, row: int, place: int) -> None:
+        if row in self._pick_of and self._pick_of[row] != place:
+            self._chains.setdefault(self._pick_of[row], [])
+        else:
+            self._extras[row] = place
+
+    def _chain(self, pick: Pick) -> list[int]:
+        history = self._history
+        rows = (
+            row
+            for step in pick.hit.path
+            for row in history.call_rows(step.from_call_id).tolist()
+            if history.turns[row].id == step.from_turn_id
+        )
+        return [row for row in dict.fromkeys(rows) if self._allowed[row] and row != pick.hit.row]
+
+    def _add_rest(self, place: int) -> None:
+        pick = self._picks[place]
+        shown = self._context.lines.get(pick.hit.row)
+        if shown and pick.repeats is None and shown.text != self._history.turns[shown.row].text:
+            line = self._quotes.full(pick)
+            if line.tokens > shown.tokens:
+                self._context.put([line])
+
+    def _add_beside(self, place: int, row: int, kind: _Kind) -> None:
+        pick, history = self._picks[place], self._history
+        if not self._allowed[row] or not _is_within(history, pick.topic, row):
+            return
+        if kind is not _Kind.EPISODE_TURN and row in self._pick_of:
+            self._add_hit(self._pick_of[row])
+            return
+        before = history.before[row]
+        if pick.rank > 1 and is_noise(history.turns[row], history.turns[before] if before >= 0 else None):
+            return
+        if kind is _Kind.EPISODE_TURN:
+            line = self._quotes.link(row, pick.topic)
+        else:
+            line = self._quotes.neighbour(row, kind is _Kind.BEFORE)
+        if self._context.put([line]):
+            self._extras[row] = place
+
+    def recollection(self, confidence: float) -> Recollection:
+        if not self._chains and not (self._has_footer and self._context.room >= 0):
+            return Recollection(confidence=confidence)
+        extras: dict[int, list[int]] = {}
+        for row, place in self._extras.items():
+            extras.setdefault(place, []).append(row)
+        shown = sorted(self._chains, key=lambda place: (self._picks[place].memory, place))
+        memories, order = [], []
+        for _, group in groupby(shown, key=lambda place: self._picks[place].memory):
+            places = list(group)
+            memories.append(self._memory(places, [row for place in places for row in extras.get(place, ())]))
+            order += [*self._chains[places[0]], self._picks[places[0]].hit.row]
+        return Recollection(tuple(memories), self._context.render(order), confidence, self._context.spent)
+
+    def _memory(self, places: list[int], extras: list[int]) -> Memory:
+        history, lines = self._history, self._context.lines
+        pick = self._picks[places[0]]
+        hit, summary, turn = pick.hit, pick.hit.summary, history.turns[pick.hit.row]
+        sources = [self._picks[place].hit.row for place in places]
+        chain = [row for row in self._chains[places[0]] if row in extras]
+        rows = chain + sorted(
+            {*sources, *extras} & lines.keys() - set(chain), key=history.position.__getitem__
+        )
+        quoted = [f"{speaker_label(history.turns[row])}: {lines[row].text}" for row in rows]
+        if not summary:
+            text = "\n".join(quoted) if len(rows) > 1 else lines[hit.row].text
+        elif summary.shape is Shape.EPISODE:
+            text, sources = "\n".join([summary.text, *quoted]), [row for row in summary.rows if row in rows]
+        else:
+            text, sources = summary.text, list(summary.rows)
+        return Memory(
+            text=text,
+            said_at=turn.said_at,
+            score=hit.score,
+            sources=tuple(history.turns[row] for row in sources),
+            context_sources=tuple(history.turns[row] for row in rows if row not in sources),
+            shape=summary.shape if summary else Shape.TURN,
+            id=summary.id if summary else "",
+            bank=summary.bank if summary else "",
+            past=hit.past,
+            topic=pick.topic.text,
+            happened=next(iter(history.happened(hit.row)), None),
+            explanation=Explanation(hit.relevance, hit.decay, turn.salience, hit.signals, hit.path)
+            if self._question.explain
+            else None,
+        )
+
+
+def _is_within(history: History, topic: Topic, row: int) -> bool:
+    """A question that is only about what was said at a time gets nothing from outside it."""
+    said_at = history.turns[row].said_at
+    return not (topic.only_time and topic.told) or any(
+        span.start <= said_at < span.end for span in topic.spans
+    )

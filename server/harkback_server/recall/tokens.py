@@ -1,0 +1,78 @@
+"""A quick count of an LLM's tokens that errs high. `docs/context.md` gives the rules and their error."""
+
+import re
+from bisect import bisect_right
+from functools import cache, lru_cache
+
+from spellchecker import SpellChecker
+
+_PIECE = re.compile(r"'?[A-Z]?[a-z]+|[A-Z]+|[0-9]{1,3}|.", re.DOTALL)
+_COMMON, _KNOWN = 15_000, 60_000  # ranks among English words
+_LONGEST_CACHED = 40  # characters
+
+# From each code point on, the tokens that a character takes. None: one for each of its bytes, the most possible.
+_SCRIPTS = (
+    (0x0000, 1.0),
+    (0x0080, 1.2),  # accented Latin
+    (0x0250, None),
+    (0x0370, 1.15),  # Greek
+    (0x0400, 0.65),  # Cyrillic
+    (0x0460, None),
+    (0x05D0, 1.3),  # Hebrew
+    (0x05F0, None),
+    (0x0620, 1.0),  # Arabic
+    (0x0650, None),
+    (0x0900, 1.6),  # Devanagari, Bengali
+    (0x0A00, 2.2),  # the other scripts of India
+    (0x0B00, None),
+    (0x0B80, 2.2),
+    (0x0E00, 1.2),  # Thai
+    (0x0E80, None),
+    (0x2010, 1.0),  # dashes, quotes, the ellipsis
+    (0x2027, None),
+    (0x3000, 1.2),  # kana
+    (0x3100, None),
+    (0x4E00, 1.8),  # Han
+    (0xA000, None),
+    (0xAC00, 1.6),  # Hangul
+    (0xD7B0, None),
+)
+_SCRIPT_STARTS = [start for start, _ in _SCRIPTS]
+
+
+def count_tokens(text: str) -> int:
+    """The sum over lines, each with its line break, so a text can be budgeted a line at a time."""
+    return sum(map(_line_tokens, text.split("\n"))) if text else 0
+
+
+def _line_tokens(line: str) -> int:
+    words = line.split()
+    count = _cached_word_tokens if max(map(len, words), default=0) <= _LONGEST_CACHED else _word_tokens
+    return max(round(sum(map(count, words))), len(line) // 4) + 1
+
+
+def _word_tokens(word: str) -> float:
+    # A space joins the letters after it, but not a digit or most other scripts.
+    space = 1.0 if word[0].isdigit() else 0.0 if word[0].isascii() else 0.5
+    return space + sum(map(_piece_tokens, _PIECE.findall(word)))
+
+
+_cached_word_tokens = lru_cache(maxsize=50_000)(_word_tokens)
+
+
+def _piece_tokens(piece: str) -> float:
+    if len(piece) == 1:
+        rate = _SCRIPTS[bisect_right(_SCRIPT_STARTS, ord(piece)) - 1][1]
+        return rate or len(piece.encode(errors="surrogatepass"))
+    if piece.isdigit() or piece in ("'s", "'t", "'m", "'d", "'re", "'ve", "'ll"):
+        return 1
+    if piece[0] == "'":
+        return 1 + _piece_tokens(piece[1:])
+    known = None if piece.isupper() else _english_words().get(piece.lower())
+    return known or max(1.0, 0.55 * len(piece))
+
+
+@cache
+def _english_words() -> dict[str, float]:
+    ranked = SpellChecker().word_frequency.dictionary.most_common(_KNOWN)
+    return {word: 1.0 if rank < _COMMON else 2.0 for rank, (word, _) in enumerate(ranked)}
