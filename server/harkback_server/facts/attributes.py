@@ -147,3 +147,8 @@ def stated_attributes(clause: str) -> dict[str, str]:
     if favourite := _FAVOURITE.match(clause):
         values[f"favourite {favourite[1]}"] = favourite[2]
     return {name: _VALUE_END.split(value)[0].strip() for name, value in values.items()}
+
+
+def named_attributes(question: str) -> list[str]:
+    """Those that a plain question asks about."""
+    return [attribute.name for attribute in ATTRIBUTES if attribute.named.search(question)]

@@ -202,7 +202,7 @@ LASTING = whole_words(
 )
 _OWN = whole_words(r"i|im|ive|me|my")
 _DENIED = whole_words(
-    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:\w+ ){0,2}(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|"
+    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:(?:a|an|any|known|food|really|actually|been|had|even) ){0,2}(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|"
     r"afraid|scared|asthma\w*|deaf|colou?r ?blind|left ?handed|epilep\w+)"
 )
 _ALLERGEN = whole_words(f"{_FOOD}|{_DRUG}")

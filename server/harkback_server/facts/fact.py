@@ -18,3 +18,4 @@ class Fact:
     since: int  # when it was first said
     last_said_at: int
     until: int | None  # when something newer replaced it; None while it holds
+    replaced_by: str  # the id of the statement that did

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from harkback_server.facts.fact import Fact
 from harkback_server.facts.meaning import replaces
@@ -51,6 +52,12 @@ class Ledger:
         for key in self._by_key:
             yield from {fact.id: fact for fact in self._wordings(key, as_of).values()}.values()
 
+    def latest(self, fact: Fact, as_of: int | None) -> Fact:
+        """What holds in its place."""
+        while fact.replaced_by and (successor := self.fact_of(self.statements[fact.replaced_by], as_of)):
+            fact = successor
+        return fact
+
     def statements_of(self, fact: Fact) -> list[Statement]:
         key = self.statements[fact.id].key
         return [self.statements[id] for id, each in self._wordings(key, None).items() if each.id == fact.id]
@@ -89,14 +96,12 @@ class Ledger:
             for rival in self._rivals(meaning)
             if rival.key != key and replaces(rival.meaning, meaning) and self._counts(rival, as_of)
         }
-        changes = sorted(map(_moment, rivals.values()))
-        periods: defaultdict[int | None, list[Statement]] = defaultdict(list)
-        for statement in said:
-            place = bisect_right(changes, _moment(statement))
-            periods[changes[place][0] if place < len(changes) else None].append(statement)
+        changes = sorted(rivals.values(), key=lambda rival: (_moment(rival), rival.id))
         found = {}
-        for until, statements in periods.items():
-            found |= dict.fromkeys((each.id for each in statements), _fact(statements, until))
+        for place, period in groupby(said, lambda each: bisect_right(changes, _moment(each), key=_moment)):
+            statements = list(period)
+            fact = _fact(statements, changes[place] if place < len(changes) else None)
+            found |= dict.fromkeys((each.id for each in statements), fact)
         if as_of is None:
             self._facts[key] = found
         return found
@@ -131,7 +136,7 @@ def _hides(edit: Statement, repeat: Statement) -> bool:
     return repeat.said_at <= (edit.withdrawn_at or 0) or (edit.corrected and not repeat.meaning.changed)
 
 
-def _fact(statements: list[Statement], until: int | None) -> Fact:
+def _fact(statements: list[Statement], successor: Statement | None) -> Fact:
     fullest = max(statements, key=lambda each: (each.written, not each.rewords, each.durable, each.said_at, each.id))
     sources = (number for each in (fullest, *reversed(statements)) for number in each.sources)
     return Fact(
@@ -145,5 +150,6 @@ def _fact(statements: list[Statement], until: int | None) -> Fact:
         sources=tuple(dict.fromkeys(sources)),
         since=statements[0].true_at,
         last_said_at=max(each.said_at for each in statements),
-        until=until,
+        until=successor.true_at if successor else None,
+        replaced_by=successor.id if successor else "",
     )

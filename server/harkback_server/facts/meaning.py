@@ -126,21 +126,21 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     speaker = plain(turn.speaker)
     about = f"{speaker}/{companion}" if companion else speaker
 
-    gist: object
+    kind: object
     if ends:
-        gist = ("ends", sorted(ends))
+        kind, gist = "ends", ends
     elif subjects:
-        gist = (companion, subjects)
+        kind, gist = (companion, subjects), frozenset(subjects) & words or words
     elif values:
-        gist = sorted((name, sorted(value)) for name, value in values.items())
+        kind, gist = sorted(values), frozenset().union(*values.values())
     elif measured:
-        gist = (about, sorted(measured), sorted(amount))
+        kind, gist = companion, measured | amount
     else:
         occasion = passing or draft.bank in ("events", "current")
-        gist = (sorted(words), negated, happened_at // DAY if occasion else None)
+        kind, gist = (negated, happened_at // DAY if occasion else None), words
+    key = _digest(speaker, repr(kind), "" if subjects and not ends else " ".join(sorted(gist)))
     changed, added = bool(CHANGED.search(claim)), bool(ADDED.search(claim))
-    key = _digest(speaker, repr(gist))
-    return Meaning(key, about, words, values, measured, amount, ends, changed, added, negated, passing)
+    return Meaning(key, about, words, gist, values, measured, amount, ends, changed, added, negated, passing)
 
 
 def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:

@@ -23,6 +23,7 @@ class Meaning(msgspec.Struct, frozen=True, array_like=True, gc=False):
     key: str  # equal for repeats
     about: str  # the speaker, and the relative or pet if it is about one
     words: frozenset[str]
+    gist: frozenset[str]  # the words that any rewording has
     values: dict[str, frozenset[str]]  # by attribute
     measured: frozenset[str]  # what an amount, a dose or a day is given for
     amount: frozenset[str]

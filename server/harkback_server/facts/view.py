@@ -28,6 +28,7 @@ class FactView:
         self.statements_from: dict[int, tuple[Statement, ...]] = {}  # by their first source
         self._cued: defaultdict[str, set[int]] = defaultdict(set)
         self._banked: defaultdict[str, set[int]] = defaultdict(set)
+        self._latest: dict[str, list[int]] = {}
         self._revision = 0
 
     @property
@@ -46,8 +47,16 @@ class FactView:
         for episode in filter(None, episodes.values()):
             self._add(episode)
 
-    def turns_with(self, cue: str) -> Collection[int]:
-        return self._cued.get(cue, ())
+    def latest_with(self, cue: str, count: int) -> list[int]:
+        """Turns with this cue, latest first."""
+        if cue not in self._latest:
+            self._latest[cue] = sorted(self._cued[cue], key=lambda n: (self.episode_of[n].first, n), reverse=True)
+        return self._latest[cue][:count]
+
+    def is_withdrawn(self, number: int, as_of: int | None) -> bool:
+        """Whether facts were drawn from the turn and none of them holds."""
+        found = [self.ledger.fact_of(statement, as_of) for statement in self.statements_from.get(number, ())]
+        return bool(found) and all(fact is None or fact.until is not None for fact in found)
 
     def turns_in(self, banks: Collection[str]) -> list[int]:
         """The turns that the facts of these banks were drawn from. No banks means all."""
@@ -69,6 +78,7 @@ class FactView:
         for number, cues in episode.cues.items():
             for cue in cues:
                 self._cued[cue].add(number)
+                self._latest.pop(cue, None)
         for statement in episode.statements:
             number = statement.sources[0]
             self.statements_from[number] = (*self.statements_from.get(number, ()), statement)
@@ -81,6 +91,7 @@ class FactView:
             self.statements_from.pop(number, None)
             for cue in self.cues.pop(number, ()):
                 self._cued[cue].discard(number)
+                self._latest.pop(cue, None)
         for statement in episode.statements:
             self._banked[statement.bank].discard(statement.sources[0])
             self.ledger.remove(statement)

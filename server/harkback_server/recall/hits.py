@@ -63,6 +63,7 @@ class Hit:
     durable: bool = False  # does not decay
     half_life: int | None = None  # its bank's; None: the question's
     floor: float | None = None  # its bank's; None: the question's
+    standing: bool = False  # a lasting fact that bears on the question, which may not name it
     past: bool = False  # a later fact has superseded it
     # Set by the decay stage.
     decay: float = 1.0
