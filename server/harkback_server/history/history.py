@@ -1,4 +1,4 @@
-"""One user's turns, as columns. A row is a turn's place here: it follows the journal's order and never moves."""
+"""One user's turns, as columns. A row is a turn's place here, in the journal's order. It never moves."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ from harkback_server.history.arrays import Column, Rows, Scores, offsets, runs
 from harkback_server.history.passages import Passages
 from harkback_server.language.analysis import TIME, analyse_words, decode_analysis
 from harkback_server.language.embedder import Vectors, unit
-from harkback_server.language.terms import term_id
+from harkback_server.language.terms import term_ids
 from harkback_server.turns import NO_CALL, Turn
 
 _REMOVED = Turn(NO_CALL, "", "", 0)
@@ -185,7 +185,7 @@ class History:
 
     def idf(self, terms: Sequence[str]) -> Scores:
         """How rare each stem is in this history."""
-        counts = self.passages.postings.count(np.array([term_id(term) for term in terms], np.uint32))
+        counts = self.passages.holders(term_ids(terms))
         return np.log((len(self.turns) + 1) / (counts + 0.5)).astype(np.float32)
 
     def similarity(self, rows: ArrayLike, vector: Vectors) -> Scores:

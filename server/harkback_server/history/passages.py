@@ -14,7 +14,9 @@ _BLOCK = 2048  # vectors turned to floats at a time
 
 class Passages:
     def __init__(self, width: int) -> None:
+        # Removed turns stay in the postings, which are slow to cut into: no search allows their rows.
         self.postings = Postings()
+        self._removed = Postings()
         # By row. A turn has no passages until its words are read, and none once it is removed.
         self.first = Column(np.int64)
         self.count = Column(np.int32)
@@ -69,12 +71,16 @@ class Passages:
         self.vector_count += len(passages)
 
     def remove(self, rows: Rows) -> None:
-        """Postings keep the rows, which no search returns: they are no longer allowed."""
         passages = self.of(rows)
+        self._removed.add(self.terms(passages), rows.repeat(self.length.values[rows]))
         self._vector_sum -= self.vectors(passages).sum(axis=0)
         self.vector_count -= int(np.count_nonzero(self.scale.values[passages]))
         self._vectors.values[passages] = 0
         self.count.values[rows] = 0
+
+    def holders(self, terms: TermIds) -> Rows:
+        """How many turns hold each term."""
+        return self.postings.count(terms) - self._removed.count(terms)
 
     def of(self, rows: Rows) -> Rows:
         """The passages of these turns, turn after turn."""

@@ -15,6 +15,14 @@ from harkback_server.language.settings import EmbeddingSettings
 Vectors = NDArray[np.float32]
 
 _TEXTS_A_REQUEST = 128
+_UNRELATED_TEXTS = (
+    "My sister is moving to the coast in the spring.",
+    "How long should the bread stay in the oven?",
+    "The invoice was paid twice by mistake.",
+    "We lost the match in extra time.",
+    "I need new brake pads for the van.",
+    "She has been learning the cello for years.",
+)
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -26,19 +34,22 @@ class Embedder(ABC):
     """Safe to share between threads. Vectors may be compared only if their fingerprints are equal."""
 
     def __init__(self, settings: EmbeddingSettings, identity: str) -> None:
-        self._settings = settings
-        self.width: int = self._embed(["hello"]).shape[1]
+        self.settings, self.identity = settings, identity
+        samples = self.embed_passages(_UNRELATED_TEXTS)
+        self.width: int = samples.shape[1]
+        # Some models give any two texts a cosine of 0.7. The ranker measures from here.
+        self.unrelated = min(float((samples @ samples.T)[np.triu_indices(len(samples), 1)].mean()), 0.95)
         described = f"{identity} {self.width} {settings.passage_prefix}"
         self.fingerprint = hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def embed_query(self, text: str) -> Vectors:
-        return unit(self._embed([self._settings.query_prefix + text])[0])
+        return unit(self._embed([self.settings.query_prefix + text])[0])
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         """One row for each text."""
         if not texts:
             return np.empty((0, self.width), np.float32)
-        return unit(self._embed([self._settings.passage_prefix + text for text in texts]))
+        return unit(self._embed([self.settings.passage_prefix + text for text in texts]))
 
     @abstractmethod
     def _embed(self, texts: Sequence[str]) -> Vectors: ...
@@ -74,7 +85,7 @@ class EndpointEmbedder(Embedder):
         for start in range(0, len(texts), _TEXTS_A_REQUEST):
             batch = list(texts[start : start + _TEXTS_A_REQUEST])
             try:
-                reply = self._client.embeddings.create(model=self._settings.model, input=batch)
+                reply = self._client.embeddings.create(model=self.settings.model, input=batch)
             except OpenAIError as error:
                 # The endpoint's own message may quote the text.
                 raise UnavailableError(f"the embedding endpoint failed ({type(error).__name__})") from None

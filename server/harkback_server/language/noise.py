@@ -8,14 +8,15 @@ from harkback_server.turns import Role, Turn
 
 _PLEASANTRIES = frozenset(
     """
-    absolutely afternoon ah alright anyway awesome aye bye cheers cool course definitely er erm evening exactly
-    excellent fine good goodbye goodnight gotcha great ha haha hello hey hi hiya hm hmm huh indeed lol lovely
-    mhm mm morning nah nice no nope noted oh ok okay perfect please right sorry sure thank thanks uh um
+    absolutely afternoon ah alright anyway awesome aye bye cheers cool course definitely er erm evening
+    exactly excellent fine good goodbye goodnight gotcha great ha haha hello hey hi hiya hm hmm huh indeed lol
+    lovely mhm mm morning nah nice no nope noted oh ok okay perfect please right sorry sure thank thanks uh um
     understood welcome well wonderful wow yeah yep yes yup
     """.split()  # noqa: SIM905
 )
 _SET_PHRASES = re.compile(
-    r"\b(?:thank you|(?:so|very) much|a lot|how (?:are|about) you(?: doing)?(?: today)?|hows? (?:is )?it going|"
+    r"\b(?:thank you|(?:so|very) much|a lot|how (?:are|about) you(?: doing)?(?: today)?|"
+    r"hows? (?:is )?it going|"
     r"how (?:can|may) i help(?: you)?(?: today)?|(?:is there )?anything else(?: i can help(?: you)? with)?|"
     r"(?:can|do) you hear me|are you (?:still )?there|(?:hi|hello|hey) there|and you|you too|i see|got it|"
     r"(?:that )?(?:sounds good|makes sense)|no (?:problem|worries)|you welcome|of course|all right|take care|"

@@ -33,16 +33,16 @@ _CUES = {
     Trait.SOMEONE_ELSE: "he she him his her hes shes they them their",
     Trait.PAST: "was were had did been " + " ".join(IRREGULAR_FORMS),
     Trait.FUTURE: "will gonna going plan planning plans next tomorrow soon hope hoping want",
-    Trait.WHEN: """yesterday today tonight tomorrow ago last recently lately week weeks weekend month months year
-        years morning monday tuesday wednesday thursday friday saturday sunday january february march april
-        june july august september october november december""",
-    Trait.NUMBER: """two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty
-        sixty seventy eighty ninety hundred thousand million half twice dozen""",
+    Trait.WHEN: """yesterday today tonight tomorrow ago last recently lately week weeks weekend month months
+        year years morning monday tuesday wednesday thursday friday saturday sunday january february
+        march april june july august september october november december""",
+    Trait.NUMBER: """two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
+        fifty sixty seventy eighty ninety hundred thousand million half twice dozen""",
     Trait.NAME: "called named name",
     Trait.DENIES: "no not never cant cannot dont doesnt didnt wont mustnt without nothing",
-    Trait.CHANGE: "now new instead anymore moved changed switched swapped started stopped quit replaced again",
+    Trait.CHANGE: "now new instead anymore moved changed switched swapped started stopped quit replaced",
     Trait.LIKING: "love loves enjoy enjoys favorite favourite prefer prefers hate hates fan passion",
-    Trait.PRAISE: "thanks thank congrats congratulations wow awesome amazing great glad sorry cool nice sounds",
+    Trait.PRAISE: "thanks thank congrats congratulations wow awesome amazing great glad sorry cool nice",
     Trait.ALWAYS: "always every ever usually since",
 }
 _TRAITS_OF: dict[str, int] = {}
@@ -56,8 +56,8 @@ _QUESTION_MARK = re.compile("[?？؟]")
 # Recognisers often write no question mark.
 _OPENS_QUESTION = re.compile(
     r"\W*(?:(?:and|so|but|ok|okay) )?(?:what|which|who|where|when|why|how|"
-    r"(?:do|did|does|are|is|was|were|have|has|would|will|can|could|shall|should) (?:you|i|we|it|he|she|they|that))"
-    r"\b[^.!]*$",
+    r"(?:do|did|does|are|is|was|were|have|has|would|will|can|could|shall|should) "
+    r"(?:you|i|we|it|he|she|they|that))\b[^.!]*$",
     re.IGNORECASE,
 )
 _CAPITAL_INSIDE = re.compile(r"[a-z] [A-Z][a-z]")

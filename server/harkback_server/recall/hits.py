@@ -65,6 +65,7 @@ class Hit:
     floor: float | None = None  # its bank's; None: the question's
     standing: bool = False  # a lasting fact that bears on the question, which may not name it
     past: bool = False  # a later fact has superseded it
+    sure: bool = False  # vouched for by a later stage, so it is returned however low the confidence
     # Set by the decay stage.
     decay: float = 1.0
     score: float = 0.0

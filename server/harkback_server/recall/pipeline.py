@@ -1,0 +1,91 @@
+"""Recall, from the question to the packed memories."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from harkback_server.errors import InvalidInputError
+from harkback_server.language.embedder import Embedder
+from harkback_server.language.lexicon import load_lexicon
+from harkback_server.language.noise import is_small_talk
+from harkback_server.recall.confidence import keep_if_confident
+from harkback_server.recall.decay import decay
+from harkback_server.recall.filters import allowed_turns
+from harkback_server.recall.follow_up import complete
+from harkback_server.recall.hits import Allowed, Ranking, Topic
+from harkback_server.recall.links import follow_links
+from harkback_server.recall.memory import Recollection
+from harkback_server.recall.pack import pack
+from harkback_server.recall.probe import make_probe
+from harkback_server.recall.question import Question
+from harkback_server.recall.rank import rank
+from harkback_server.recall.ranker import Ranker, load_ranker
+from harkback_server.recall.rerank import DEFAULT_CROSS_ENCODER, CrossEncoder, rerank
+from harkback_server.recall.seeds import find_seeds
+from harkback_server.recall.settings import RecallSettings
+from harkback_server.recall.spans import find_span
+from harkback_server.recall.tokens import count_tokens
+from harkback_server.recall.understand import understand
+
+if TYPE_CHECKING:
+    from harkback_server.working_set import WorkingSet
+
+_READ_AHEAD = 1_000_000  # characters of turns not yet indexed that one question makes findable by keyword
+
+
+@dataclass(frozen=True, slots=True)
+class Recaller:
+    """The models and settings that every question shares."""
+
+    embedder: Embedder
+    settings: RecallSettings
+    ranker: Ranker
+    cross_encoder: CrossEncoder | None
+
+    @classmethod
+    def load(cls, embedder: Embedder, settings: RecallSettings) -> "Recaller":
+        # Word lists load on first use, which should not be in the middle of a call.
+        load_lexicon()
+        count_tokens("warm")
+        cross_encoder = None
+        if settings.rerank or settings.rerank_model:
+            cross_encoder = CrossEncoder(
+                settings.rerank_model or DEFAULT_CROSS_ENCODER, settings.rerank_file, settings.rerank_depth
+            )
+        return cls(embedder, settings, load_ranker(settings.ranker), cross_encoder)
+
+
+def recall(
+    working_set: "WorkingSet", question: Question, recaller: Recaller, footer: str = ""
+) -> Recollection:
+    """Call it under the user's lock. `footer` is a last line for the context, counted in its budget."""
+    if question.rerank and not recaller.cross_encoder:
+        raise InvalidInputError("the server has no cross-encoder; set `recall.rerank_model`", "rerank")
+    history = working_set.history
+    history.read_new_turns(_READ_AHEAD)
+    allowed = allowed_turns(history, question)
+    topics = [complete(history, topic, question.recent_turns) for topic in understand(question, history)]
+    rankings = [_answer(working_set, question, topic, allowed, recaller) for topic in topics]
+    return pack(history, question, rankings, allowed, footer=footer)
+
+
+def _answer(
+    working_set: "WorkingSet", question: Question, topic: Topic, allowed: Allowed, recaller: Recaller
+) -> Ranking:
+    history, settings = working_set.history, recaller.settings
+    least = settings.min_confidence if question.min_confidence is None else question.min_confidence
+    if topic.only_time:
+        hits = find_span(history, question, topic, allowed)
+        if hits or topic.told:
+            return Ranking(topic, hits, float(bool(hits)))
+        topic = replace(topic, only_time=False)
+    if not history.size or (least > 0 and is_small_talk(topic.text)):
+        return Ranking(topic, [], 0.0)
+
+    probe = make_probe(history, topic, recaller.embedder)
+    seeds = find_seeds(history, probe, allowed, working_set.nearest, question.limit)
+    hits, confidence = rank(history, question, probe, seeds, allowed, recaller.ranker)
+    if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
+        hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
+    hits = follow_links(working_set, question, topic, hits, allowed)
+    hits = decay(history, topic, hits, question.now, question.decay or settings.default_decay)
+    return keep_if_confident(Ranking(topic, hits, confidence), least)

@@ -1,0 +1,84 @@
+"""A topic, turned into what a history can be searched with."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harkback_server.history.arrays import Rows, Scores
+from harkback_server.history.history import History
+from harkback_server.history.postings import TermIds
+from harkback_server.language.embedder import Embedder, Vectors
+from harkback_server.language.lexicon import load_lexicon
+from harkback_server.language.terms import STOP_WORDS, term_ids, terms, words
+from harkback_server.recall.hits import Topic
+
+_MOST_TERMS = 32
+_MOST_SPEAKERS = 64  # the most talkative ones can be asked about by name
+# Transcripts label speakers by their part or by a letter, too.
+_NOT_NAMES = STOP_WORDS | {
+    *"bcdefgh",
+    "user",
+    "caller",
+    "customer",
+    "agent",
+    "assistant",
+    "bot",
+    "speaker",
+    "tool",
+}
+_UNRELATED = 0.3  # the likeness of two words that have nothing to do with each other
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    topic: Topic
+    vector: Vectors
+    unrelated: float  # the cosine that the embedding model gives to texts with nothing in common
+    speakers: tuple[str, ...]  # those named, in the order of the query
+    # By term of the query, in its order.
+    weights: Scores  # how much it narrows down this history; they sum to 1
+    rarity: Scores  # in everyday speech, from 0 to 1
+    counts: Rows  # turns that hold it
+    # The terms of the history that equal or resemble one of the query's.
+    matches: TermIds  # sorted
+    likeness: NDArray[np.float32]  # [match, term of the query]; 1 only for the term itself
+
+
+def make_probe(history: History, topic: Topic, embedder: Embedder) -> Probe:
+    speakers, text = _take_out_speakers(history, topic.text)
+    own = term_ids(dict.fromkeys(terms(text)))[-_MOST_TERMS:]
+    rarity, related, likeness = load_lexicon().look_up(own)
+    ids = np.column_stack([own, related])
+    likeness = np.column_stack(
+        [np.ones_like(rarity), (likeness - _UNRELATED).clip(0, 0.65) / (1 - _UNRELATED)]
+    )
+    counts = history.passages.holders(ids.ravel()).reshape(ids.shape)
+    weights = np.log1p(len(history) / (1 + (counts * likeness**3).sum(axis=1)))
+
+    present = (counts > 0) & (likeness > 0)
+    matches, places = np.unique(ids[present], return_inverse=True)
+    table = np.zeros((len(matches), len(own)), np.float32)
+    table[places, present.nonzero()[0]] = likeness[present]
+    weights = (weights / max(weights.sum(), 1e-9)).astype(np.float32)
+    vector = embedder.embed_query(text)
+    return Probe(topic, vector, embedder.unrelated, speakers, weights, rarity, counts[:, 0], matches, table)
+
+
+def _take_out_speakers(history: History, text: str) -> tuple[tuple[str, ...], str]:
+    """People say "I" of themselves, so a speaker's name says whose turns to read, not what is in them."""
+    said = words(text)
+    places: dict[str, int] = {}
+    for speaker, _ in history.speakers.most_common(_MOST_SPEAKERS):
+        name = words(speaker)
+        if name and name[0] in said and name[0] not in _NOT_NAMES and not name[0].isdigit():
+            places[speaker] = said.index(name[0])
+    speakers = tuple(sorted(places, key=places.__getitem__))
+    for speaker in speakers:
+        first, *rest = map(re.escape, speaker.split())
+        pattern = rf"\b{first}(?: {' '.join(rest)}\b)?" if rest else rf"\b{first}"
+        mine, me = ("my", "I") if speaker == speakers[0] else ("your", "you")
+        text = re.sub(rf"{pattern}['’]s\b", mine, text, flags=re.IGNORECASE)
+        text = re.sub(rf"{pattern}\b", me, text, flags=re.IGNORECASE)
+    return speakers, text

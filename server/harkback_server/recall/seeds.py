@@ -1,0 +1,75 @@
+"""The turns worth a closer look: near in meaning, sharing words, or from the time that was named."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from harkback_server.history.arrays import Rows, best
+from harkback_server.history.history import History
+from harkback_server.language.embedder import Vectors
+from harkback_server.recall.hits import Allowed, Topic
+from harkback_server.recall.probe import Probe
+
+# Asks the vector store for the numbers of the turns nearest to a vector. None when it cannot say.
+Nearest = Callable[[Vectors, int], Sequence[int] | None]
+
+_SEEDS = 32  # of each kind, unless the question's limit is higher
+_SCANNED = 5_000  # turns whose vectors are compared here, in about 3 ms
+_MOST_FETCHED = 2_000
+_POSTINGS, _RELATED_POSTINGS = 4_000, 200  # the latest turns read for a term, and for one that resembles it
+
+
+def find_seeds(history: History, probe: Probe, allowed: Allowed, nearest: Nearest, limit: int) -> Rows:
+    count = max(_SEEDS, limit)
+    found = [
+        _by_vector(history, probe.vector, allowed, nearest, count),
+        _by_terms(history, probe, allowed, count),
+    ]
+    if probe.topic.spans or probe.topic.call_ids:
+        then = _of_the_time(history, probe.topic) & allowed
+        found += [_scan(history, probe.vector, then, count // 2), _by_terms(history, probe, then, count // 2)]
+    seeds = np.unique(np.concatenate(found))
+    return seeds[history.passages.count.values[seeds] > 0]
+
+
+def _by_vector(history: History, vector: Vectors, allowed: Allowed, nearest: Nearest, count: int) -> Rows:
+    """The store filters only by user, so the fewer turns are allowed, the more must be fetched."""
+    left = np.count_nonzero(allowed)
+    if left <= count or left < min(_SCANNED, history.size / 2):
+        return _scan(history, vector, allowed, count)
+    numbers = nearest(vector, min(count * history.size * 3 // (2 * left), max(count * 2, _MOST_FETCHED)))
+    rows = history.rows_of([] if numbers is None else numbers)
+    rows = rows[(rows >= 0) & allowed[rows]]
+    if len(rows) < count // 4:
+        rows = np.append(rows, _scan(history, vector, allowed, count))
+    return rows
+
+
+def _scan(history: History, vector: Vectors, allowed: Allowed, count: int) -> Rows:
+    rows = np.flatnonzero(allowed)[-_SCANNED:]
+    return rows[best(history.similarity(rows, vector), count)]
+
+
+def _by_terms(history: History, probe: Probe, allowed: Allowed, count: int) -> Rows:
+    exact = probe.likeness.max(axis=1, initial=0) == 1
+    matches, rows = history.passages.postings.find(
+        probe.matches, np.where(exact, _POSTINGS, _RELATED_POSTINGS)
+    )
+    kept = allowed[rows]
+    rows, places = np.unique(rows[kept], return_inverse=True)
+    scores = np.bincount(places, (probe.likeness**3 @ probe.weights)[matches[kept]], len(rows))
+    # A long turn holds many words by chance.
+    scores = scores / (3 + history.passages.length.values[rows] ** 0.5 / 2)
+    return rows[::-1][best(scores[::-1], count)]  # of equals, the latest
+
+
+def _of_the_time(history: History, topic: Topic) -> Allowed:
+    """Told then or soon after, or telling of something that happened then."""
+    then = np.zeros(len(history), np.bool_)
+    tellers, events = history.events()
+    for span in topic.spans:
+        then |= (history.said_at >= span.start - span.slack // 2) & (history.said_at < span.end + span.slack)
+        then[tellers[(events[:, 0] < span.end) & (events[:, 1] > span.start)]] = True
+    for call_id in topic.call_ids:
+        then[history.call_rows(call_id)] = True
+    return then

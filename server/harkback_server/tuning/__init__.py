@@ -1,0 +1,1 @@
+"""Fitting the ranker and the decay to questions whose answers are known."""
