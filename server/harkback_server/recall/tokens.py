@@ -2,21 +2,22 @@
 
 import re
 from bisect import bisect_right
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from spellchecker import SpellChecker
+from harkback_graph.text.lexicon import RARE, commonness
 
 _PIECE = re.compile(r"'?[A-Z]?[a-z]+|[A-Z]+|[0-9]{1,3}|.", re.DOTALL)
-_COMMON, _KNOWN = 15_000, 60_000  # ranks among English words
+_ONE_TOKEN = 3.0  # the commonness from which an English word is nearly always one token
+_PAST_CYRILLIC = "\u0460"
 _LONGEST_CACHED = 40  # characters
 
-# From each code point on, the tokens that a character takes. None: one for each of its bytes, the most possible.
+# From each code point on, the tokens that a character takes. None: its bytes, the most possible.
 _SCRIPTS = (
     (0x0000, 1.0),
     (0x0080, 1.2),  # accented Latin
     (0x0250, None),
     (0x0370, 1.15),  # Greek
-    (0x0400, 0.65),  # Cyrillic
+    (0x0400, 0.75),  # Cyrillic
     (0x0460, None),
     (0x05D0, 1.3),  # Hebrew
     (0x05F0, None),
@@ -53,7 +54,7 @@ def _line_tokens(line: str) -> int:
 
 def _word_tokens(word: str) -> float:
     # A space joins the letters after it, but not a digit or most other scripts.
-    space = 1.0 if word[0].isdigit() else 0.0 if word[0].isascii() else 0.5
+    space = word[0].isdigit() or word[0] >= _PAST_CYRILLIC
     return space + sum(map(_piece_tokens, _PIECE.findall(word)))
 
 
@@ -68,11 +69,5 @@ def _piece_tokens(piece: str) -> float:
         return 1
     if piece[0] == "'":
         return 1 + _piece_tokens(piece[1:])
-    known = None if piece.isupper() else _english_words().get(piece.lower())
-    return known or max(1.0, 0.55 * len(piece))
-
-
-@cache
-def _english_words() -> dict[str, float]:
-    ranked = SpellChecker().word_frequency.dictionary.most_common(_KNOWN)
-    return {word: 1.0 if rank < _COMMON else 2.0 for rank, (word, _) in enumerate(ranked)}
+    usage = 0 if piece.isupper() else commonness(piece.lower())
+    return 1 if usage >= _ONE_TOKEN else 2 if usage >= RARE else 0.6 * len(piece)

@@ -1,0 +1,35 @@
+"""Stores a recall set's calls through the client, once."""
+
+import hashlib
+
+import msgspec
+
+from harkback import Client, Turn
+from harkback_server.evaluation.recall_set import RecallSet
+
+_BATCH = 100  # turns a request; this many of the longest allowed still fit in one
+
+
+def user_id_of(recall_set: RecallSet) -> str:
+    """Follows the calls' content: no real user is written to, and an edited file is never mixed with its past."""
+    digest = hashlib.sha256(msgspec.json.encode((recall_set.time_zone, recall_set.calls))).hexdigest()
+    return f"eval-{recall_set.user[:200]}-{digest[:10]}"
+
+
+def load(client: Client, recall_set: RecallSet) -> str:
+    """Returns the user's id. Calls that an earlier run stored are not sent again. It does not wait for indexing."""
+    user_id = user_id_of(recall_set)
+    stored = {call.id for call in client.list_calls(user_id) if call.ended}
+    for call in recall_set.calls:
+        turns = [
+            Turn(turn.text, turn.role, turn.speaker or "", turn.at or call.started_at, turn.id)
+            for turn in call.turns
+            if turn.text.strip()
+        ]
+        if turns and call.id not in stored:
+            for start in range(0, len(turns), _BATCH):
+                client.remember(
+                    user_id, call.id, turns[start : start + _BATCH], time_zone=recall_set.time_zone
+                )
+            client.end_call(user_id, call.id)
+    return user_id
