@@ -2,12 +2,15 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
+from typing import Any, TypeVar, cast
 
 from harkback_server.facts.fact import Fact
 from harkback_server.facts.meaning import replaces
 from harkback_server.facts.statement import Meaning, Statement
+
+T = TypeVar("T")
 
 # Statements by their ids.
 _Index = defaultdict[str, dict[str, Statement]]
@@ -20,13 +23,13 @@ class Ledger:
 
     def __init__(self) -> None:
         self.statements: dict[str, Statement] = {}
-        self.revision = 0
         self._by_key: _Index = defaultdict(dict)
         self._withdrawn: _Index = defaultdict(dict)
         self._by_word: _Index = defaultdict(dict)
         self._by_ending: _Index = defaultdict(dict)
         self._by_attribute: _Index = defaultdict(dict)
         self._facts: dict[str, dict[str, Fact]] = {}
+        self._remembered: dict[str, Any] = {}
 
     def add(self, statement: Statement) -> None:
         self.statements[statement.id] = statement
@@ -70,6 +73,12 @@ class Ledger:
         repeats = self._withdrawn.get(statement.key, {}).values()
         return max((each.withdrawn_at or 0 for each in repeats if each.corrected), default=None)
 
+    def remembered(self, name: str, work_out: Callable[[], T]) -> T:
+        """Keeps a result until the statements change."""
+        if name not in self._remembered:
+            self._remembered[name] = work_out()
+        return cast(T, self._remembered[name])
+
     def _indexes(self, statement: Statement) -> tuple[tuple[_Index, Iterable[str]], ...]:
         meaning = statement.meaning
         return (
@@ -81,7 +90,7 @@ class Ledger:
         )
 
     def _changed(self) -> None:
-        self.revision += 1
+        self._remembered.clear()
         self._facts.clear()
 
     def _wordings(self, key: str, as_of: int | None) -> dict[str, Fact]:

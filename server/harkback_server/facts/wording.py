@@ -2,7 +2,7 @@
 
 import re
 
-from harkback_server.facts.vocabulary import ADVERB, MAN, PAST_VERB, PERSON, WOMAN, plain, words
+from harkback_server.facts.vocabulary import ADVERB, MAN, PAST_VERB, PERSON, WOMAN, one_of, plain, words
 
 CALLER = "the caller"
 
@@ -10,6 +10,7 @@ _LABEL = re.compile(r"(?:speaker|spk|channel|user|caller|customer|human|particip
 _WORD = re.compile(r"(\W*)(.*?)([^\w]*)$", re.DOTALL)
 _ADVERB = re.compile(f"{ADVERB}|no|longer|not")
 _PAST = re.compile(PAST_VERB)
+_BARE_VERB = one_of("is has lives works drives takes likes loves hates prefers owns moved cant doesnt")
 _MODALS = words("can cant cannot could couldnt will wont shall must mustnt may might didnt wasnt hadnt used better")
 _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "havent": "hasn't", "dont": "doesn't"}
 _PLURAL = {"am": "are", "was": "were", "wasnt": "weren't"}
@@ -81,7 +82,7 @@ def in_first_person(fact: str, name: str) -> str:
     """Plain, and only as far as the rules need: its subject and first verb."""
     subject = rf"(?:{re.escape(plain(name))}|(?:the )?(?:caller|user)|she|he)"
     said = re.sub(rf"\b{subject}s\b|\b(?:his|her|their)\b", "my", plain(fact))
-    found = re.match(rf"{subject} ((?:{ADVERB} )*)(\w+)", said)
+    found = re.match(rf"(?:{subject} (?:with others )?|(?={_BARE_VERB} ))((?:{ADVERB} )*)(\w+)", said)
     if not found:
         return said
     plural = {"is": "am", "has": "have", "hasnt": "havent", "doesnt": "dont", "was": "was"}
