@@ -7,10 +7,13 @@ from rapidfuzz import fuzz, process
 
 from harkback_graph.columns import Floats, Integers
 from harkback_graph.entities import Form
+from harkback_graph.text.sounds import likeness
+from harkback_graph.text.words import key_of
 from harkback_graph.user_graph import UserGraph
 
 _WHOLE, _WORDS, _WORD_START, _INSIDE = 4, 3, 2, 1
 _NEAR_SPELLING = 75  # of 100
+_READ = 100
 
 
 def most_mentioned(graph: UserGraph, limit: int | None = None, include_weak: bool = False) -> Integers:
@@ -24,7 +27,7 @@ def find_entities(
     """Nodes, the best match first, and among equals the most mentioned."""
     nodes = most_mentioned(graph, include_weak=include_weak)
     if query := " ".join(query.casefold().split()):
-        for match in (_containing, _spelt_like):
+        for match in (_containing, _spelt_like, _sounding_like):
             scores = _best_for_each_node(graph, match(query, graph.texts.values))[nodes]
             if scores.any():
                 break
@@ -37,10 +40,8 @@ def find_entities(
 
 
 def resolve_entity(graph: UserGraph, id_or_name: str) -> int | None:
-    if id_or_name.isdecimal() and len(id_or_name) < 20:
-        node = graph.node(int(id_or_name))
-        if node is not None:
-            return node
+    if (node := graph.node(id_or_name)) is not None:
+        return node
     for include_weak in (False, True):
         if len(found := find_entities(graph, id_or_name, include_weak=include_weak)):
             return int(found[0])
@@ -62,6 +63,14 @@ def _spelt_like(query: str, texts: list[str]) -> Floats:
     scores: Floats = process.cdist(
         [query], texts, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_NEAR_SPELLING
     )[0]
+    return scores
+
+
+def _sounding_like(query: str, texts: list[str]) -> Floats:
+    """Reading a name aloud is slow, so only the texts nearest in spelling are read."""
+    scores = np.zeros(len(texts), np.float32)
+    for text, _, code in process.extract(query, texts, scorer=fuzz.ratio, processor=str.casefold, limit=_READ):
+        scores[code] = likeness(key_of(query), key_of(text))
     return scores
 
 

@@ -87,9 +87,11 @@ class UserGraph:
         for table in (self.mentions, self.relations, self.labels):
             table.strike(table.find("turn", turns))
 
-    def node(self, entity_id: int) -> int | None:
-        """None if no remaining turn mentions the entity."""
-        return next((int(node) for node in self.ids.known([entity_id]) if self.mention_counts[node]), None)
+    def node(self, entity_id: int | str) -> int | None:
+        """None if no remaining turn mentions the entity. A string is an id as the protocol gives it."""
+        if isinstance(entity_id, str) and not (entity_id.isdecimal() and len(entity_id) < 20):
+            return None
+        return next((int(node) for node in self.ids.known([int(entity_id)]) if self.mention_counts[node]), None)
 
     def turns_of(self, node: int) -> Integers:
         return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])

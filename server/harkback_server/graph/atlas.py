@@ -1,7 +1,7 @@
 """What can be asked of one user's graph, answered with the turns' ids, speakers and dates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ from harkback_graph.search import resolve_entity
 from harkback_server.errors import NotFoundError
 from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import NO_CALL, Role, Turn
 
 _STRONGEST_PAIRS = 2  # for each entity in a drawing; more make a hairball
 _RELATION_SOURCES = 10
@@ -41,6 +41,16 @@ class Atlas:
         return ShownEntity(
             str(entity.id), entity.name, entity.type, entity.aliases, entity.descriptions, count, distance
         )
+
+    def numbers_of(self, keys: Collection[tuple[str, str]]) -> Integers:
+        """Of the turns with these call and turn ids, ascending. An empty turn id stands for the whole call."""
+        history, call_ids = self.history, {call_id for call_id, _ in keys}
+        rows = [history.call_rows(call_id) for call_id in call_ids]
+        if NO_CALL in call_ids:
+            rows.append(np.flatnonzero(history.alive & (history.roles == Role.NOTE)))
+        turns = (history.turns[row] for some in rows for row in some.tolist())
+        named = [turn.number for turn in turns if (turn.call_id, turn.id) in keys or (turn.call_id, "") in keys]
+        return np.sort(np.array(named, np.int64))
 
     def mentions(
         self, numbers: Integers, after: tuple[int, ...] = (), node: int | None = None, include_weak: bool = False
