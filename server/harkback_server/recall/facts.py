@@ -10,9 +10,10 @@ from harkback_server.facts.statement import Statement
 from harkback_server.facts.view import FactView
 from harkback_server.facts.vocabulary import plain
 from harkback_server.history.history import History
-from harkback_server.language.embedder import Embedder, Vectors
+from harkback_server.language.embedder import Embedder
 from harkback_server.language.terms import terms
-from harkback_server.recall.hits import Allowed, Hit, Topic
+from harkback_server.recall.hits import Allowed, Hit
+from harkback_server.recall.probe import Probe
 from harkback_server.recall.question import Question, Shape
 from harkback_server.recall.standing import find_standing
 from harkback_server.turns import DAY
@@ -37,13 +38,13 @@ def add_facts(
     history: History,
     facts: FactView,
     question: Question,
-    topic: Topic,
-    vector: Vectors,
+    probe: Probe,
     hits: list[Hit],
     allowed: Allowed,
     embedder: Embedder,
 ) -> list[Hit]:
     """Runs before decay."""
+    topic, vector = probe.topic, probe.vector
     by_row = {hit.row: hit for hit in hits}
     best = max((hit.relevance for hit in hits), default=0.5)
 
@@ -96,6 +97,6 @@ def _is_asked_about(statement: Statement, asked: frozenset[str], attributes: lis
     return not asked.isdisjoint(statement.meaning.words) or any(name in statement.meaning.values for name in attributes)
 
 
-def current_first(history: History, facts: FactView, question: Question, topic: Topic, hits: list[Hit]) -> list[Hit]:
+def current_first(history: History, facts: FactView, question: Question, probe: Probe, hits: list[Hit]) -> list[Hit]:
     """Runs after decay."""
     return hits

@@ -1,6 +1,7 @@
 """Recall, from the question to the packed memories."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from harkback_server.errors import InvalidInputError
@@ -9,6 +10,7 @@ from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.noise import is_small_talk
 from harkback_server.recall.confidence import keep_if_confident
 from harkback_server.recall.decay import decay
+from harkback_server.recall.facts import add_facts, current_first, narrow_to_banks
 from harkback_server.recall.filters import allowed_turns
 from harkback_server.recall.follow_up import complete
 from harkback_server.recall.hits import Allowed, Ranking, Topic
@@ -22,7 +24,9 @@ from harkback_server.recall.ranker import Ranker, load_ranker
 from harkback_server.recall.rerank import DEFAULT_CROSS_ENCODER, CrossEncoder, rerank
 from harkback_server.recall.seeds import find_seeds
 from harkback_server.recall.settings import RecallSettings
+from harkback_server.recall.shapes import give_shapes
 from harkback_server.recall.spans import find_span
+from harkback_server.recall.standing import embed_concerns
 from harkback_server.recall.tokens import count_tokens
 from harkback_server.recall.understand import understand
 
@@ -46,6 +50,7 @@ class Recaller:
         # Word lists load on first use, which should not be in the middle of a call.
         load_lexicon()
         count_tokens("warm")
+        embed_concerns(embedder)
         cross_encoder = None
         if settings.rerank or settings.rerank_model:
             cross_encoder = CrossEncoder(
@@ -60,18 +65,19 @@ def recall(
     """Call it under the user's lock. `footer` is a last line for the context, counted in its budget."""
     if question.rerank and not recaller.cross_encoder:
         raise InvalidInputError("the server has no cross-encoder; set `recall.rerank_model`", "rerank")
-    history = working_set.history
+    history, facts = working_set.history, working_set.facts
     history.read_new_turns(_READ_AHEAD)
-    allowed = allowed_turns(history, question)
+    allowed = narrow_to_banks(history, facts, question, allowed_turns(history, question))
     topics = [complete(history, topic, question.recent_turns) for topic in understand(question, history)]
     rankings = [_answer(working_set, question, topic, allowed, recaller) for topic in topics]
-    return pack(history, question, rankings, allowed, footer=footer)
+    rankings = [give_shapes(history, facts, question, ranking, allowed) for ranking in rankings]
+    return pack(history, question, rankings, allowed, partial(facts.past_since, as_of=question.as_of), footer)
 
 
 def _answer(
     working_set: "WorkingSet", question: Question, topic: Topic, allowed: Allowed, recaller: Recaller
 ) -> Ranking:
-    history, settings = working_set.history, recaller.settings
+    history, facts, settings = working_set.history, working_set.facts, recaller.settings
     least = settings.min_confidence if question.min_confidence is None else question.min_confidence
     if topic.only_time:
         hits = find_span(history, question, topic, allowed)
@@ -87,5 +93,7 @@ def _answer(
     if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
         hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
     hits = follow_links(working_set, question, topic, hits, allowed)
+    hits = add_facts(history, facts, question, probe, hits, allowed, recaller.embedder)
     hits = decay(history, topic, hits, question.now, question.decay or settings.default_decay)
+    hits = current_first(history, facts, question, probe, hits)
     return keep_if_confident(Ranking(topic, hits, confidence), least)

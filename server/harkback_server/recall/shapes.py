@@ -9,14 +9,18 @@ from harkback_server.facts.statement import Statement
 from harkback_server.facts.view import FactView
 from harkback_server.history.history import History
 from harkback_server.language.terms import terms
-from harkback_server.recall.hits import Allowed, Hit, Summary, Topic
+from harkback_server.recall.hits import Allowed, Hit, Ranking, Summary, Topic
 from harkback_server.recall.question import Question, Shape
 
 _SOURCES_SHOWN = 3
 _MOST_OTHER_WORDS = 3  # that a turn may have and still be said by its fact
 
 
-def give_shapes(
+def give_shapes(history: History, facts: FactView, question: Question, ranking: Ranking, allowed: Allowed) -> Ranking:
+    return replace(ranking, hits=_shaped(history, facts, question, ranking.topic, ranking.hits, allowed))
+
+
+def _shaped(
     history: History, facts: FactView, question: Question, topic: Topic, hits: list[Hit], allowed: Allowed
 ) -> list[Hit]:
     shapes = question.shapes or frozenset([Shape.FACT] if question.banks else Shape)

@@ -36,7 +36,7 @@ def find_standing(
     history: History, facts: FactView, query: str, vector: Vectors, allowed: Allowed, embedder: Embedder
 ) -> list[tuple[int, float]]:
     """Rows, best first, each with how much it bears on the question."""
-    situations, starts = _situations(embedder)
+    situations, starts = embed_concerns(embedder)
     bearing = np.maximum.reduceat(situations @ vector, starts).tolist()
     said = plain(query)
     least = _LEAST_WHEN_DECIDING if _DECIDING.search(said) or not _ASKS_BACK.match(said) else _LEAST
@@ -58,14 +58,9 @@ def find_standing(
 
 
 @cache
-def _situations(embedder: Embedder) -> tuple[Vectors, NDArray[np.int64]]:
+def embed_concerns(embedder: Embedder) -> tuple[Vectors, NDArray[np.int64]]:
     """A vector for each subject of each concern, and where each concern's begin."""
     subjects = [subject for concern in CONCERNS for subject in concern.bears_on]
     distinct = list(dict.fromkeys(subjects))
     vectors = embedder.embed_passages(distinct)[[distinct.index(subject) for subject in subjects]]
     return vectors, np.cumsum([0, *(len(concern.bears_on) for concern in CONCERNS[:-1])])
-
-
-def prepare(embedder: Embedder) -> None:
-    """Call it at start-up, so that the first question does not wait."""
-    _situations(embedder)
