@@ -63,6 +63,7 @@ class Hit:
     durable: bool = False  # does not decay
     half_life: int | None = None  # its bank's; None: the question's
     floor: float | None = None  # its bank's; None: the question's
+    leads: int = 0  # from 1: its place ahead of better scores, as the answer that holds now
     standing: bool = False  # a lasting fact that bears on the question, which may not name it
     past: bool = False  # a later fact has superseded it
     sure: bool = False  # vouched for by a later stage, so it is returned however low the confidence

@@ -95,5 +95,5 @@ def _answer(
     hits = follow_links(working_set, question, topic, hits, allowed)
     hits = add_facts(history, facts, question, probe, hits, allowed, recaller.embedder)
     hits = decay(history, topic, hits, question.now, question.decay or settings.default_decay)
-    hits = current_first(history, facts, question, probe, hits)
+    hits = current_first(hits)
     return keep_if_confident(Ranking(topic, hits, confidence), least)

@@ -14,6 +14,8 @@ from harkback_server.facts.vocabulary import plain
 from harkback_server.history.history import History
 from harkback_server.language.embedder import Embedder, Vectors
 from harkback_server.recall.hits import Allowed
+from harkback_server.recall.probe import Probe
+from harkback_server.recall.question import Question
 
 # Someone is about to do something, as opposed to asking what happened.
 _DECIDING = re.compile(
@@ -33,12 +35,13 @@ _TURNS_A_CONCERN = 3
 
 
 def find_standing(
-    history: History, facts: FactView, query: str, vector: Vectors, allowed: Allowed, embedder: Embedder
+    history: History, facts: FactView, question: Question, probe: Probe, allowed: Allowed, embedder: Embedder
 ) -> list[tuple[int, float]]:
     """Rows, best first, each with how much it bears on the question."""
+    vector = probe.vector
     situations, starts = embed_concerns(embedder)
     bearing = np.maximum.reduceat(situations @ vector, starts).tolist()
-    said = plain(query)
+    said = plain(question.query)
     least = _LEAST_WHEN_DECIDING if _DECIDING.search(said) or not _ASKS_BACK.match(said) else _LEAST
 
     by_concern: dict[int, float] = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL), 0.0) if least < _LEAST else {}
@@ -54,6 +57,7 @@ def find_standing(
     direct = history.similarity(rows, vector)
     scores = np.maximum(indirect, direct) + 0.25 * (np.minimum(indirect, direct) - 0.2).clip(-0.1)
     best = nlargest(_MOST, zip((scores * allowed[rows]).tolist(), rows.tolist(), strict=True))
+    best = [(score, row) for score, row in best if not facts.is_withdrawn(history.turns[row].number, question.as_of)]
     return [(row, score) for score, row in best if score >= max(least, _NEAR_THE_BEST * best[0][0])]
 
 
