@@ -59,7 +59,7 @@ class Connection(Generic[Channel]):
         self.server = server or os.environ.get("HARKBACK_SERVER") or DEFAULT_SERVER
         self.timeout = timeout
         self.tls = tls
-        self.key = (key or os.environ.get("HARKBACK_KEY", "")).strip()
+        self.key = (os.environ.get("HARKBACK_KEY", "") if key is None else key).strip()
         if not (self.key.isascii() and self.key.isprintable()):
             raise ValueError("the API key has characters that no key has")
         self._channel: Channel | None = None

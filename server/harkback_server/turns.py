@@ -49,6 +49,7 @@ class User:
     time_zone: str  # IANA
     seq: int  # the number of the user's latest change
     version: int = 0  # also rises when something is derived from those changes
+    records_seq: int = 0  # rises with each change to the user's records
 
 
 @dataclass(frozen=True, slots=True)

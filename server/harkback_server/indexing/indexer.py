@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from harkback_server import metrics
 from harkback_server.errors import ServiceError, UnavailableError
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal.database import Journal
@@ -103,6 +104,10 @@ class Indexer:
 
     def reached(self, user_key: int, stage: Stage) -> int:
         return self._reached.get(stage, {}).get(user_key, 0)
+
+    def lag(self, user_key: int, stages: Sequence[Stage]) -> int:
+        """How many of the user's changes some of these stages have yet to see."""
+        return max(self._latest.get(user_key, 0) - min(self.reached(user_key, stage) for stage in stages), 0)
 
     def backlog(self, stage: Stage) -> int:
         """Changes of all users that the stage has yet to see."""
@@ -234,7 +239,8 @@ class Indexer:
         if user is None:
             self.drop_user(user_key)
         else:
-            stage.advance(user, changes)
+            with metrics.INDEXING_SECONDS.labels(stage.kind).time():
+                stage.advance(user, changes)
 
     def _note_failure(self, task: Task, error: Exception) -> _Failure:
         user_key, stage = task

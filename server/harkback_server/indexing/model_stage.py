@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from harkback_server.child_process import ChildDiedError
 from harkback_server.errors import ServiceError
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
@@ -13,6 +12,7 @@ from harkback_server.journal.database import Journal
 from harkback_server.journal.outputs import keep_outputs
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import turns_before
+from harkback_server.right_of_way import give_way
 from harkback_server.turns import Changes, Turn, User
 
 log = logging.getLogger(__name__)
@@ -21,58 +21,69 @@ log = logging.getLogger(__name__)
 _PIECE_TURNS = 32
 _PIECE_CHARACTERS = 8_000
 
-# Takes turns, each with the one before it in its call, and gives a blob for each. It must be picklable.
-Model = Callable[[Sequence[tuple[Turn, Turn | None]]], Sequence[bytes]]
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """A turn, and what a model may need to know of its setting."""
+
+    turn: Turn
+    previous: Turn | None  # in its call
+    time_zone: str
+
+
+Model = Callable[[Sequence[Heard]], Sequence[bytes]]  # picklable; a blob for each turn
 
 
 class ModelStage(Stage):
-    """Its name is the model's fingerprint, under which `read_outputs` finds the blobs."""
+    """`read_outputs` finds the blobs under its name, which holds the model's fingerprint."""
 
-    def __init__(self, journal: Journal, workers: Workers, fingerprint: str, model: Model) -> None:
-        super().__init__(journal, fingerprint)
+    def __init__(self, journal: Journal, workers: Workers, name: str, model: Model) -> None:
+        super().__init__(journal, name)
         self.batch_size = _PIECE_TURNS * workers.count
         self._workers = workers
         self._model = model
 
     def advance(self, user: User, changes: Changes) -> None:
+        heard = []
+        with self.journal.read() as connection:
+            for turn in changes.added:
+                give_way()
+                before = turns_before(connection, user.key, turn, 1)
+                heard.append(Heard(turn, before[0] if before else None, user.time_zone))
         blobs: dict[int, bytes] = {}
         with ThreadPoolExecutor(self._workers.count) as threads:
-            for done in threads.map(self._run, _pieces(self._with_previous(user, changes.added))):
+            for done in threads.map(self._run, _pieces(heard)):
                 blobs |= done
         with self.journal.write() as connection:
             if record_progress(connection, user.key, self.name, changes.up_to):
                 keep_outputs(connection, user.key, self.name, blobs)
 
-    def _with_previous(self, user: User, turns: Sequence[Turn]) -> list[tuple[Turn, Turn | None]]:
-        with self.journal.read() as connection:
-            return [(turn, next(iter(turns_before(connection, user.key, turn, 1)), None)) for turn in turns]
-
-    def _run(self, piece: Sequence[tuple[Turn, Turn | None]], retried: bool = False) -> dict[int, bytes]:
+    def _run(self, piece: Sequence[Heard], retried: bool = False) -> dict[int, bytes]:
         try:
             blobs = self._workers.run(self._model, piece)
-        except (ServiceError, OSError, MemoryError):
+        except (ServiceError, OSError):
             raise  # the model's trouble and not the turn's: the whole batch waits
         except Exception as error:
             if not retried:
                 return {n: blob for one in piece for n, blob in self._run([one], retried=True).items()}
-            self._skip(piece[0][0], error)
+            self._skip(piece[0], error)
             return {}
-        return {turn.number: blob for (turn, _), blob in zip(piece, blobs, strict=True)}
+        return {heard.turn.number: blob for heard, blob in zip(piece, blobs, strict=True)}
 
-    def _skip(self, turn: Turn, error: Exception) -> None:
+    def _skip(self, heard: Heard, error: Exception) -> None:
         """One turn must not stop its user's indexing. It stays in the transcript, and is found by keyword."""
-        # If the model fails on this too, the turn is not to blame.
-        self._workers.run(self._model, [(replace(turn, text="A plain sentence.", speaker=""), None)])
-        cause = str(error) if isinstance(error, ChildDiedError) else type(error).__name__
-        log.error("a model failed on one turn", extra={"stage": self.name, "number": turn.number, "cause": cause})
+        # If the model fails on this too, the turn is not to blame, and the batch waits.
+        self._workers.run(self._model, [Heard(replace(heard.turn, text="A plain sentence."), None, "UTC")])
+        details = {"stage": self.name, "number": heard.turn.number, "error": type(error).__name__}
+        log.error("a model failed on one turn", extra=details)
 
 
-def _pieces(pairs: Sequence[tuple[Turn, Turn | None]]) -> Iterator[list[tuple[Turn, Turn | None]]]:
-    piece: list[tuple[Turn, Turn | None]] = []
+def _pieces(all_heard: Sequence[Heard]) -> Iterator[list[Heard]]:
+    piece: list[Heard] = []
     characters = 0
-    for pair in pairs:
-        piece.append(pair)
-        characters += len(pair[0].text)
+    for heard in all_heard:
+        piece.append(heard)
+        characters += len(heard.turn.text)
         if len(piece) == _PIECE_TURNS or characters >= _PIECE_CHARACTERS:
             yield piece
             piece, characters = [], 0

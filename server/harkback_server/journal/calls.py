@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, tuple_, update
 
 from harkback_server.journal.database import upsert
+from harkback_server.journal.episodes import shrink_episodes
 from harkback_server.journal.schema import calls, removals, turns
 from harkback_server.journal.turns import in_lists, turn_row, turns_by_id
 from harkback_server.journal.users import take_numbers
@@ -20,8 +21,8 @@ _HEAR = upsert(calls).values(
 _INSERT_TURNS = insert(turns)
 
 
-def store_turns(connection: Connection, user_key: int, call_id: str, sent: Sequence[Turn]) -> int:
-    """Adds new turns and corrects changed ones. Returns how many were either."""
+def store_turns(connection: Connection, user_key: int, call_id: str, sent: Sequence[Turn]) -> range:
+    """Adds new turns and corrects changed ones. Returns the numbers that they took."""
     latest = {turn.id: turn for turn in sent}
     stored = turns_by_id(connection, user_key, call_id, latest)
     now = current_time()
@@ -35,7 +36,7 @@ def store_turns(connection: Connection, user_key: int, call_id: str, sent: Seque
         if turn != old:
             changed.append(turn)
     if not changed:
-        return 0
+        return range(0)
 
     _remove(connection, user_key, [turn.number for turn in changed if turn.number])
     numbers = take_numbers(connection, user_key, len(changed))
@@ -46,15 +47,17 @@ def store_turns(connection: Connection, user_key: int, call_id: str, sent: Seque
     connection.execute(_INSERT_TURNS, rows)
     if call_id != NO_CALL:
         connection.execute(_HEAR, {"owner": user_key, "call": call_id, "now": now})
-    return len(changed)
+    return numbers
 
 
-def end_call(connection: Connection, user_key: int, call_id: str) -> None:
-    """Does nothing to a call that is unknown or has ended."""
+def end_call(connection: Connection, user_key: int, call_id: str) -> int:
+    """Returns the number that the change took: 0 for a call that is unknown or has ended."""
     call = {"owner": user_key, "call": call_id}
-    if connection.scalar(select(calls.c.id).where(*_THE_CALL, calls.c.ended_seq.is_(None)), call):
-        [seq] = take_numbers(connection, user_key)
-        connection.execute(update(calls).where(*_THE_CALL).values(ended_seq=seq), call)
+    if not connection.scalar(select(calls.c.id).where(*_THE_CALL, calls.c.ended_seq.is_(None)), call):
+        return 0
+    [seq] = take_numbers(connection, user_key)
+    connection.execute(update(calls).where(*_THE_CALL).values(ended_seq=seq), call)
+    return seq
 
 
 def remove_turns(connection: Connection, user_key: int, doomed: Collection[Turn]) -> None:
@@ -93,6 +96,7 @@ def list_calls(
 
 def _remove(connection: Connection, user_key: int, numbers: Sequence[int]) -> None:
     for some in in_lists(numbers):
+        shrink_episodes(connection, user_key, some)
         connection.execute(delete(turns).where(turns.c.user_key == user_key, turns.c.number.in_(some)))
         places = take_numbers(connection, user_key, len(some))
         connection.execute(

@@ -48,6 +48,7 @@ users = Table(
     Column("time_zone", Text, nullable=False),
     Column("seq", BigInteger, nullable=False),
     Column("version", BigInteger, nullable=False),
+    Column("records_seq", BigInteger, nullable=False, default=0),
     UniqueConstraint("tenant", "id"),
     sqlite_autoincrement=True,
 )

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, bindparam, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, tuple_
 
 from harkback_server.journal.schema import calls, removals, turns
 from harkback_server.turns import NO_CALL, Changes, Role, Turn
@@ -22,6 +22,13 @@ _BY_NUMBER = _OF_USER.where(turns.c.number.in_(bindparam("some", expanding=True)
 _BY_ID = _OF_USER.where(
     turns.c.call_id == bindparam("call_id"), turns.c.id.in_(bindparam("some", expanding=True))
 )
+_BEFORE = (
+    _OF_USER.where(
+        turns.c.call_id == bindparam("call_id"), tuple_(bindparam("said_at"), bindparam("arrival")) > _PLACE
+    )
+    .order_by(turns.c.said_at.desc(), turns.c.arrival.desc())
+    .limit(bindparam("count"))
+)
 _ADDED = _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(turns.c.number)
 _REMOVED = select(removals.c.number).where(
     removals.c.user_key == bindparam("user_key"), removals.c.seq.between(bindparam("first"), bindparam("last"))
@@ -37,9 +44,26 @@ def read_changes(connection: Connection, user_key: int, after: int, up_to: int) 
         after,
         up_to,
         added=[_turn(row) for row in connection.execute(_ADDED, window).all()],
-        removed=list(connection.scalars(_REMOVED, window)),
+        removed=removed_numbers(connection, user_key, after, up_to),
         ended_calls=list(connection.scalars(_ENDED, window)),
     )
+
+
+def removed_numbers(connection: Connection, user_key: int, after: int, up_to: int) -> list[int]:
+    return list(connection.scalars(_REMOVED, {"user_key": user_key, "first": after + 1, "last": up_to}))
+
+
+def count_turns(connection: Connection, user_key: int) -> int:
+    return connection.execute(select(func.count()).where(turns.c.user_key == user_key)).scalar_one()
+
+
+def turns_between(connection: Connection, user_key: int, since: int | None, until: int | None) -> list[Turn]:
+    query = _OF_USER.order_by(turns.c.said_at, turns.c.arrival)
+    if since is not None:
+        query = query.where(turns.c.said_at >= since)
+    if until is not None:
+        query = query.where(turns.c.said_at < until)
+    return [_turn(row) for row in connection.execute(query, {"user_key": user_key})]
 
 
 def turns_by_number(connection: Connection, user_key: int, numbers: Iterable[int]) -> dict[int, Turn]:
@@ -80,12 +104,8 @@ def turns_before(connection: Connection, user_key: int, turn: Turn, count: int) 
     """The last `count` turns of its call before this one, in order."""
     if turn.call_id == NO_CALL:
         return []
-    query = (
-        _OF_USER.where(turns.c.call_id == turn.call_id, _place(turn.said_at, turn.arrival) > _PLACE)
-        .order_by(turns.c.said_at.desc(), turns.c.arrival.desc())
-        .limit(count)
-    )
-    return [_turn(row) for row in connection.execute(query, {"user_key": user_key})][::-1]
+    place = {"user_key": user_key, "call_id": turn.call_id, "said_at": turn.said_at, "arrival": turn.arrival}
+    return [_turn(row) for row in connection.execute(_BEFORE, place | {"count": count})][::-1]
 
 
 def in_lists(values: Iterable[T]) -> Iterator[list[T]]:

@@ -78,5 +78,5 @@ def request_erasure(connection: Connection, user_key: int) -> None:
 
 
 def _user(row: Sequence[Any]) -> User:
-    key, tenant, user_id, time_zone, seq, version = row
-    return User(UserName(tenant, user_id), key, time_zone, seq, version)
+    key, tenant, user_id, time_zone, seq, version, records_seq = row
+    return User(UserName(tenant, user_id), key, time_zone, seq, version, records_seq)

@@ -38,7 +38,8 @@ class Caller:
         remaining: float | None = context.time_remaining()
         self.deadline = None if remaining is None else time.monotonic() + remaining
         self.waiting = True  # false once the request has been answered or cancelled
-        self.tenant = self._grant().tenant
+        grant = self._grant()
+        self.tenant, self.only_user = grant.tenant, grant.user_id
 
     def require(self, scope: Scope) -> None:
         if self._grant().scope < scope:
@@ -52,7 +53,7 @@ class Caller:
         return UserName(self.tenant, user_id)
 
     def whole_tenant(self) -> str:
-        if self._grant().user_id:
+        if self.only_user:
             raise NotAllowedError("this key is for one user only")
         return self.tenant
 

@@ -45,6 +45,16 @@ def read_time_zone(name: str) -> str:
 _time_zones = cache(available_timezones)
 
 
+def read_request_id(request_id: str, limits: Limits) -> str:
+    limits.check("id_characters", request_id, "request_id")
+    return request_id
+
+
+def read_ids(ids: Sequence[str], limits: Limits, field: str) -> Sequence[str]:
+    limits.check("request_turns", ids, field)
+    return [limits.id(each, field) for each in ids]
+
+
 def read_role(number: int, field: str) -> Role:
     if number not in core_pb2.Role.values():
         raise InvalidInputError(f"{number} is not a role", field)

@@ -1,0 +1,59 @@
+"""Deletions. Each is gone from every read when it returns; `housekeeping` then purges its bytes."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from harkback_server.journal import users
+from harkback_server.journal.calls import remove_turns
+from harkback_server.journal.leftovers import users_with_turns_before
+from harkback_server.journal.requests import is_repeat
+from harkback_server.journal.turns import count_turns, turns_between
+from harkback_server.turns import DAY, Turn, UserName, current_time
+
+if TYPE_CHECKING:
+    from harkback_server.service import Service
+
+Target = Callable[[Connection, int], list[Turn]]  # finds the turns, given the user's key
+
+
+def forget(service: "Service", name: UserName, target: Target, dry_run: bool = False, request_id: str = "") -> list[Turn]:
+    with service.journal.read() if dry_run else service.journal.write() as connection:
+        if not dry_run and is_repeat(connection, name, "forget", request_id):
+            return []
+        user = users.find_user(connection, name)
+        doomed = target(connection, user.key) if user else []
+        if dry_run or not doomed or not user:
+            return doomed
+        remove_turns(connection, user.key, doomed)
+        users.request_erasure(connection, user.key)
+        seq = users.take_numbers(connection, user.key)[-1]
+    service.indexer.notify(user.key, seq)
+    return doomed
+
+
+def delete_user(service: "Service", name: UserName, dry_run: bool = False, request_id: str = "") -> int | None:
+    """Returns how many turns they had, or None if there was no such user."""
+    with service.journal.read() if dry_run else service.journal.write() as connection:
+        if not dry_run and is_repeat(connection, name, "delete", request_id):
+            return None
+        if (user := users.find_user(connection, name)) is None:
+            return None
+        turn_count = count_turns(connection, user.key)
+        if dry_run:
+            return turn_count
+        users.delete_user(connection, user.key)
+    service.drop_user(user.key)
+    return turn_count
+
+
+def forget_expired(service: "Service") -> None:
+    days = service.settings.erasure.retention_days
+    if days is None:
+        return
+    cutoff = current_time() - int(days * DAY)
+    with service.journal.read() as connection:
+        expired = [users.user_by_key(connection, key) for key in users_with_turns_before(connection, cutoff)]
+    for user in filter(None, expired):
+        forget(service, user.name, lambda connection, key: turns_between(connection, key, None, cutoff))

@@ -1,0 +1,156 @@
+"""What Recall reads for each active user: loaded on first use, kept up to date, evicted under a cap."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection
+
+from harkback_server import metrics
+from harkback_server.history.history import History
+from harkback_server.indexing.indexer import Indexer
+from harkback_server.journal.database import Journal
+from harkback_server.journal.outputs import read_outputs
+from harkback_server.journal.progress import user_progress
+from harkback_server.journal.turns import read_changes
+from harkback_server.journal.users import find_user, user_by_key
+from harkback_server.language.embedder import Vectors
+from harkback_server.right_of_way import give_way
+from harkback_server.turns import User, UserName
+from harkback_server.vectors.space import VectorSpace
+
+_CHANGES_AT_ONCE = 16_384
+_MOST_TURNS_AHEAD_OF_QDRANT = 128
+
+
+class WorkingSet:
+    """Every part pulls from the journal, so one path serves a cold load, an update and another node."""
+
+    def __init__(self, user: User, space: VectorSpace, indexer: Indexer) -> None:
+        self.user = user
+        self.space = space
+        self.history = History(space.embedder.width)
+        self.lock = threading.Lock()
+        self.nbytes = 0
+        self._indexer = indexer
+        self._version = -1
+        self._read = 0
+        self._analysed = 0
+
+    def nearest(self, vector: Vectors, count: int) -> list[int] | None:
+        """Turn numbers from Qdrant, and those that it has yet to get. None if it is far behind or failing."""
+        stored = self._indexer.reached(self.user.key, self.space.vectors)
+        if self._analysed - stored > _MOST_TURNS_AHEAD_OF_QDRANT:
+            return None
+        found = self.space.vectors.nearest(self.user.key, vector, count)
+        return None if found is None else [*found, *range(stored + 1, self._analysed + 1)]
+
+    def catch_up(self, connection: Connection, user: User) -> bool:
+        """False if there was no news."""
+        if user.version <= self._version:
+            return False
+        self._read_turns(connection, user)
+        self.user, self._version = user, user.version
+        self.nbytes = self.history.nbytes
+        return True
+
+    def _read_turns(self, connection: Connection, user: User) -> None:
+        for after, up_to in _windows(self._read, user.seq):
+            changes = read_changes(connection, user.key, after, up_to)
+            if changes.removed:
+                self.history.remove(changes.removed)
+            if changes.added:
+                self.history.add_turns(changes.added)
+            self._read = up_to
+        model = self.space.analysis.name
+        for after, up_to in _windows(self._analysed, user_progress(connection, user.key, model)):
+            if blobs := read_outputs(connection, user.key, model, after, up_to):
+                self.history.add_analyses(blobs)
+            self._analysed = up_to
+
+
+class WorkingSets:
+    def __init__(self, journal: Journal, most_bytes: int, create: Callable[[User], WorkingSet]) -> None:
+        self._journal = journal
+        self._most_bytes = most_bytes
+        self._create = create
+        self._lock = threading.Lock()
+        self._loaded: OrderedDict[int, WorkingSet] = OrderedDict()  # the least recently used first
+        self._sizes: dict[int, int] = {}
+        self.nbytes = 0
+
+    @contextmanager
+    def use(self, name: UserName) -> Iterator[WorkingSet | None]:
+        """The user's working set, locked, with all that has been acknowledged. None for an unknown user."""
+        with self._journal.read() as connection:
+            user = find_user(connection, name)
+            if user is not None:
+                working_set = self._get(user)
+                working_set.lock.acquire()
+                try:
+                    self._catch_up(working_set, connection, user)
+                except BaseException:
+                    working_set.lock.release()
+                    raise
+        if user is None:
+            yield None
+            return
+        try:
+            yield working_set
+        finally:
+            working_set.lock.release()
+
+    def refresh(self, user_key: int) -> None:
+        """Does a loaded working set's catching up in the background, so that the next Recall need not."""
+        if (working_set := self._loaded.get(user_key)) is None:
+            return
+        give_way()
+        if working_set.lock.acquire(blocking=False):
+            try:
+                with self._journal.read() as connection:
+                    if user := user_by_key(connection, user_key):
+                        self._catch_up(working_set, connection, user)
+            finally:
+                working_set.lock.release()
+
+    def drop(self, user_key: int) -> None:
+        with self._lock:
+            self._drop(user_key)
+
+    def clear(self) -> None:
+        with self._lock:
+            for user_key in list(self._loaded):
+                self._drop(user_key)
+
+    def _get(self, user: User) -> WorkingSet:
+        with self._lock:
+            is_loaded = user.key in self._loaded
+            metrics.WORKING_SET_LOOKUPS.labels("hit" if is_loaded else "miss").inc()
+            if not is_loaded:
+                self._loaded[user.key] = self._create(user)
+            self._loaded.move_to_end(user.key)
+            return self._loaded[user.key]
+
+    def _catch_up(self, working_set: WorkingSet, connection: Connection, user: User) -> None:
+        try:
+            if not working_set.catch_up(connection, user):
+                return
+        except BaseException:
+            self.drop(user.key)  # it may be half updated
+            raise
+        with self._lock:
+            if self._loaded.get(user.key) is working_set:
+                self.nbytes += working_set.nbytes - self._sizes.get(user.key, 0)
+                self._sizes[user.key] = working_set.nbytes
+            while self.nbytes > self._most_bytes and len(self._loaded) > 1:
+                self._drop(next(iter(self._loaded)))
+
+    def _drop(self, user_key: int) -> None:
+        self._loaded.pop(user_key, None)
+        self.nbytes -= self._sizes.pop(user_key, 0)
+
+
+def _windows(after: int, up_to: int) -> Iterator[tuple[int, int]]:
+    for start in range(after, up_to, _CHANGES_AT_ONCE):
+        yield start, min(start + _CHANGES_AT_ONCE, up_to)
