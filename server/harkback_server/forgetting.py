@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 Target = Callable[[Connection, int], list[Turn]]  # finds the turns, given the user's key
 
 
-def forget(service: "Service", name: UserName, target: Target, dry_run: bool = False, request_id: str = "") -> list[Turn]:
+def forget(
+    service: "Service", name: UserName, target: Target, dry_run: bool = False, request_id: str = ""
+) -> list[Turn]:
     with service.journal.read() if dry_run else service.journal.write() as connection:
         if not dry_run and is_repeat(connection, name, "forget", request_id):
             return []
@@ -33,7 +35,9 @@ def forget(service: "Service", name: UserName, target: Target, dry_run: bool = F
     return doomed
 
 
-def delete_user(service: "Service", name: UserName, dry_run: bool = False, request_id: str = "") -> int | None:
+def delete_user(
+    service: "Service", name: UserName, dry_run: bool = False, request_id: str = ""
+) -> int | None:
     """Returns how many turns they had, or None if there was no such user."""
     with service.journal.read() if dry_run else service.journal.write() as connection:
         if not dry_run and is_repeat(connection, name, "delete", request_id):

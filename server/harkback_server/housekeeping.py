@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from harkback_server.errors import ServiceError
 from harkback_server.forgetting import forget_expired
 from harkback_server.indexing.model_stage import ModelStage
-from harkback_server.journal.leftovers import drop_outputs, finish_erasures, pending_erasures, superseded_progress
+from harkback_server.journal.leftovers import (
+    drop_outputs,
+    finish_erasures,
+    pending_erasures,
+    superseded_progress,
+)
 from harkback_server.journal.requests import drop_old_requests
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure

@@ -10,7 +10,12 @@ from harkback_server.turns import Turn, UserName
 
 
 def remember(
-    service: Service, name: UserName, call_id: str, turns: Sequence[Turn], time_zone: str = "", request_id: str = ""
+    service: Service,
+    name: UserName,
+    call_id: str,
+    turns: Sequence[Turn],
+    time_zone: str = "",
+    request_id: str = "",
 ) -> int:
     """Returns how many turns were new or corrected."""
     with service.journal.write() as connection:

@@ -36,7 +36,9 @@ class Service:
             self.sandbox = Sandbox()
             opened.callback(self.sandbox.close)
             self.indexer = Indexer(self.journal, self.workers.count + 3, self._refresh)
-            self.working_sets = WorkingSets(self.journal, settings.working_set_mib << 20, self._new_working_set)
+            self.working_sets = WorkingSets(
+                self.journal, settings.working_set_mib << 20, self._new_working_set
+            )
             self.spaces = VectorSpaces(settings, self.journal, self.workers, self.indexer, abandon_old_model)
             self.spaces.on_swap = self.working_sets.clear
             self.housekeeping = Housekeeping(self)

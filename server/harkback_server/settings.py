@@ -6,7 +6,13 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from harkback.connection import DEFAULT_SERVER
 from harkback_server.entities.settings import EntitySettings
@@ -76,7 +82,11 @@ def load_settings(file: Path | None = None, flags: Mapping[str, object] | None =
         def settings_customise_sources(  # type: ignore[override]
             cls, settings_cls: type[BaseSettings], **sources: PydanticBaseSettingsSource
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return sources["init_settings"], sources["env_settings"], InitSettingsSource(settings_cls, from_file)
+            return (
+                sources["init_settings"],
+                sources["env_settings"],
+                InitSettingsSource(settings_cls, from_file),
+            )
 
     try:
         return Settings.model_construct(**dict(WithFile(**(flags or {}))))  # type: ignore[arg-type]

@@ -156,10 +156,10 @@ class MemoryCalls:
 
     @many
     def list_turns(
-        self, user_id: str, call_id: str = "", *, timeout: float | None = None
+        self, user_id: str, call_id: str = "", *, page_size: int = 1000, timeout: float | None = None
     ) -> Listing[core_pb2.Turn]:
         """The turns of a call, or every turn and note, in the order that they were said."""
-        request = pb.ListTurnsRequest(user_id=user_id, call_id=call_id, page_size=1000)
+        request = pb.ListTurnsRequest(user_id=user_id, call_id=call_id, page_size=page_size)
         return Listing(Exchange(request, pb.ListTurnsResponse, timeout), lambda page: page.turns)
 
     @many

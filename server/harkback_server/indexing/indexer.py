@@ -100,7 +100,9 @@ class Indexer:
             try:
                 stage.drop_user(user_key)
             except Exception as error:  # nothing can reach the leftovers, and the purge takes them
-                log.warning("a stage kept a deleted user", extra={"stage": stage.name, **describe_failure(error)})
+                log.warning(
+                    "a stage kept a deleted user", extra={"stage": stage.name, **describe_failure(error)}
+                )
 
     def reached(self, user_key: int, stage: Stage) -> int:
         return self._reached.get(stage, {}).get(user_key, 0)
@@ -129,7 +131,9 @@ class Indexer:
                 while user_key in self._latest and stage in self._reached and self.reached(*task) < seq:
                     failure = self._failures.get(task)
                     if failure and failure.count >= _FAILURES_BEFORE_GIVING_UP_A_WAIT:
-                        raise UnavailableError(f"{failure.cause}. Nothing is lost, and it will be tried again")
+                        raise UnavailableError(
+                            f"{failure.cause}. Nothing is lost, and it will be tried again"
+                        )
                     if self._stopping.is_set() or not wanted():
                         raise UnavailableError("indexing did not finish in time, and goes on")
                     self._changed.wait(0.25)
@@ -170,7 +174,9 @@ class Indexer:
         self._threads[-1].start()
 
     def _target(self, user_key: int, stage: Stage) -> int:
-        return min([self._latest.get(user_key, 0), *(self.reached(user_key, other) for other in stage.follows)])
+        return min(
+            [self._latest.get(user_key, 0), *(self.reached(user_key, other) for other in stage.follows)]
+        )
 
     def _can_run(self, task: Task) -> bool:
         _, stage = task
@@ -247,7 +253,10 @@ class Indexer:
         earlier = self._failures.get(task)
         count = earlier.count + 1 if earlier else 1
         if not self._stopping.is_set() and user_key in self._latest:
-            log.error("indexing failed", extra={"stage": stage.name, "user_key": user_key, **describe_failure(error)})
+            log.error(
+                "indexing failed",
+                extra={"stage": stage.name, "user_key": user_key, **describe_failure(error)},
+            )
         cause = error.message if isinstance(error, ServiceError) else type(error).__name__
         delay = min(0.1 * 2 ** min(count, 16), _LONGEST_RETRY_SECONDS)
         return _Failure(count, time.monotonic() + delay, f"indexing is held up at {stage.kind}: {cause}")
@@ -258,4 +267,6 @@ class Indexer:
                 stage.tick()
             except Exception as error:
                 if not self._stopping.is_set():
-                    log.error("background work failed", extra={"stage": stage.name, **describe_failure(error)})
+                    log.error(
+                        "background work failed", extra={"stage": stage.name, **describe_failure(error)}
+                    )

@@ -14,7 +14,9 @@ from harkback_server.language.settings import EmbeddingSettings
 def embed(settings: EmbeddingSettings, fingerprint: str, turns: Sequence[Heard]) -> list[bytes]:
     embedder = load_embedder(settings)
     if embedder.fingerprint != fingerprint:
-        raise UnavailableError("the embedding model's files have changed since the start; restart the service")
+        raise UnavailableError(
+            "the embedding model's files have changed since the start; restart the service"
+        )
     return [analyse(embedder, heard.turn, heard.previous, heard.time_zone) for heard in turns]
 
 

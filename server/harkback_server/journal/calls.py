@@ -3,7 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, literal, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    tuple_,
+    update,
+)
 
 from harkback_server.journal.database import upsert
 from harkback_server.journal.episodes import shrink_episodes
@@ -75,7 +86,9 @@ def list_calls(
     """Oldest first. `after` is the `started_at` and `id` of the last one seen."""
 
     def over_its_turns(value: ColumnElement[int]) -> ColumnElement[int]:
-        return select(value).where(turns.c.user_key == user_key, turns.c.call_id == calls.c.id).scalar_subquery()
+        return (
+            select(value).where(turns.c.user_key == user_key, turns.c.call_id == calls.c.id).scalar_subquery()
+        )
 
     query = (
         select(

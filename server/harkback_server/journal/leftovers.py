@@ -17,7 +17,9 @@ class Erasure:
 
 def pending_erasures(connection: Connection, limit: int | None = None) -> list[Erasure]:
     """Oldest first."""
-    return [Erasure(*row) for row in connection.execute(select(erasures).order_by(erasures.c.key).limit(limit))]
+    return [
+        Erasure(*row) for row in connection.execute(select(erasures).order_by(erasures.c.key).limit(limit))
+    ]
 
 
 def finish_erasures(connection: Connection, up_to_key: int) -> None:

@@ -29,12 +29,16 @@ _BEFORE = (
     .order_by(turns.c.said_at.desc(), turns.c.arrival.desc())
     .limit(bindparam("count"))
 )
-_ADDED = _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(turns.c.number)
+_ADDED = _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(
+    turns.c.number
+)
 _REMOVED = select(removals.c.number).where(
-    removals.c.user_key == bindparam("user_key"), removals.c.seq.between(bindparam("first"), bindparam("last"))
+    removals.c.user_key == bindparam("user_key"),
+    removals.c.seq.between(bindparam("first"), bindparam("last")),
 )
 _ENDED = select(calls.c.id).where(
-    calls.c.user_key == bindparam("user_key"), calls.c.ended_seq.between(bindparam("first"), bindparam("last"))
+    calls.c.user_key == bindparam("user_key"),
+    calls.c.ended_seq.between(bindparam("first"), bindparam("last")),
 )
 
 
@@ -135,5 +139,17 @@ def _turn(row: Sequence[Any]) -> Turn:
     _, number, arrival, call, turn_id, said_at, role, speaker, salience, pinned, cut, labels, text = row
     tags, metadata = _LABELS.decode(labels) if labels else _NO_LABELS
     return Turn(
-        call, turn_id, text, said_at, _ROLES[role], speaker, tags, metadata, salience, pinned, cut, number, arrival
+        call,
+        turn_id,
+        text,
+        said_at,
+        _ROLES[role],
+        speaker,
+        tags,
+        metadata,
+        salience,
+        pinned,
+        cut,
+        number,
+        arrival,
     )

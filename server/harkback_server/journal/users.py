@@ -35,7 +35,9 @@ def ensure_user(connection: Connection, name: UserName, time_zone: str = "") -> 
     user = find_user(connection, name)
     if user is None:
         values = {"tenant": name.tenant, "id": name.id, "time_zone": time_zone or DEFAULT_TIME_ZONE}
-        return _user(connection.execute(insert(users).values(**values, seq=0, version=0).returning(users)).one())
+        return _user(
+            connection.execute(insert(users).values(**values, seq=0, version=0).returning(users)).one()
+        )
     if time_zone and time_zone != user.time_zone:
         connection.execute(update(users).where(users.c.key == user.key).values(time_zone=time_zone))
         touch(connection, user.key)

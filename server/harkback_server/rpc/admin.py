@@ -35,9 +35,13 @@ class AdminServicer:
         tenant, size = caller.whole_tenant(), wire.read_page_size(request.page_size)
         after = wire.read_page_token(request.page_token, str) or ""
         with self._service.journal.read() as connection:
-            users, token = wire.page(list_users(connection, tenant, after, size + 1), size, lambda user: user.name.id)
+            users, token = wire.page(
+                list_users(connection, tenant, after, size + 1), size, lambda user: user.name.id
+            )
             messages = [
-                pb.User(id=user.name.id, time_zone=user.time_zone, turn_count=count_turns(connection, user.key))
+                pb.User(
+                    id=user.name.id, time_zone=user.time_zone, turn_count=count_turns(connection, user.key)
+                )
                 for user in users
             ]
         return pb.ListUsersResponse(users=messages, next_page_token=token)
@@ -49,7 +53,9 @@ class AdminServicer:
         return pb.GetStatusResponse(
             version=self._version,
             embedding_model=service.spaces.active.settings.model,
-            indexing_lag=sum(service.indexer.lag(key, stages) for key in self._user_keys(request.user_id, caller)),
+            indexing_lag=sum(
+                service.indexer.lag(key, stages) for key in self._user_keys(request.user_id, caller)
+            ),
             problems=service.problems(),
         )
 

@@ -32,12 +32,17 @@ def _read_target(service: Service, name: UserName, request: pb.ForgetRequest, ca
             raise InvalidInputError("must be after `since`", "until")
         return lambda connection, key: turns_between(connection, key, since, until)
     if request.entity_id:
-        numbers = service.turns_that_mention(name, limits.id(request.entity_id, "entity_id"), lambda: caller.waiting)
+        numbers = service.turns_that_mention(
+            name, limits.id(request.entity_id, "entity_id"), lambda: caller.waiting
+        )
         return lambda connection, key: list(turns_by_number(connection, key, numbers).values())
     if request.note_ids:
         call_id, ids = NO_CALL, wire.read_ids(request.note_ids, limits, "note_ids")
     else:
-        call_id, ids = limits.id(request.call_id, "call_id"), wire.read_ids(request.turn_ids, limits, "turn_ids")
+        call_id, ids = (
+            limits.id(request.call_id, "call_id"),
+            wire.read_ids(request.turn_ids, limits, "turn_ids"),
+        )
         if bool(ids) == request.whole_call:
             raise InvalidInputError("give either turn_ids or whole_call, and not both", "turn_ids")
         if request.whole_call:

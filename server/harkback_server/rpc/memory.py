@@ -39,7 +39,9 @@ class MemoryServicer:
     @rpc(Scope.WRITE, Lane.WRITE)
     def end_call(self, request: pb.EndCallRequest, caller: Caller) -> pb.EndCallResponse:
         name, call_id = caller.user(request.user_id), self._limits.id(request.call_id, "call_id")
-        remembering.end_call(self._service, name, call_id, wire.read_request_id(request.request_id, self._limits))
+        remembering.end_call(
+            self._service, name, call_id, wire.read_request_id(request.request_id, self._limits)
+        )
         return pb.EndCallResponse()
 
     @rpc(Scope.WRITE, Lane.WRITE)

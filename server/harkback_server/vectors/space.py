@@ -110,11 +110,17 @@ class VectorSpaces:
         embedder = load_embedder(settings)
         model = partial(models.embed, settings, embedder.fingerprint)
         analysis = ModelStage(self._journal, self._workers, f"embed:{analysis_fingerprint(embedder)}", model)
-        vectors = VectorStage(self._journal, self._workers, self._indexer, self._store, analysis, embedder.width)
-        return VectorSpace(settings, embedder, Recaller.load(embedder, self._settings.recall), analysis, vectors)
+        vectors = VectorStage(
+            self._journal, self._workers, self._indexer, self._store, analysis, embedder.width
+        )
+        return VectorSpace(
+            settings, embedder, Recaller.load(embedder, self._settings.recall), analysis, vectors
+        )
 
     def _record(self, space: VectorSpace) -> None:
-        recorded = _Recorded(space.embedder.fingerprint, space.settings.model_dump(mode="json", exclude={"api_key"}))
+        recorded = _Recorded(
+            space.embedder.fingerprint, space.settings.model_dump(mode="json", exclude={"api_key"})
+        )
         value = msgspec.json.encode(recorded).decode()
         with self._journal.read() as connection:
             if read_state(connection, _IN_USE) == value:

@@ -1,0 +1,3 @@
+from harkback_server.cli.main import main
+
+main()
