@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from harkback_server.errors import NotFoundError
 from harkback_server.journal import users
 from harkback_server.journal.calls import remove_turns
 from harkback_server.journal.leftovers import users_with_turns_before
@@ -50,6 +51,22 @@ def delete_user(
         users.delete_user(connection, user.key)
     service.drop_user(user.key)
     return turn_count
+
+
+def turns_that_mention(
+    service: "Service", name: UserName, entity_id: str, wanted: Callable[[], bool]
+) -> list[int]:
+    """Waits for linking first, so that a mention in a turn just acknowledged is not left behind."""
+    with service.journal.read() as connection:
+        user = users.find_user(connection, name)
+    if user:
+        service.indexer.notify(user.key, user.seq)
+        service.indexer.wait_for(service.link, {user.key: user.seq}, wanted)
+    with service.working_sets.use(name) as working_set:
+        node = working_set.graph.node(entity_id) if working_set else None
+        if working_set is None or node is None:
+            raise NotFoundError("the user has no entity with that id", "entity_id")
+        return list(working_set.graph.turns_of(node).tolist())
 
 
 def forget_expired(service: "Service") -> None:

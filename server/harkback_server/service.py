@@ -1,13 +1,18 @@
 """Opens every part of the service, and closes them in order."""
 
 import logging
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
 from harkback_server.access.keyring import Keyring
 from harkback_server.data_folder import open_journal, sole_use
 from harkback_server.entities.parsing import missing_model_warning, parse_fingerprint
+from harkback_server.entities.stage import LinkStage
+from harkback_server.episodes.stage import EpisodeStage
+from harkback_server.facts.distillation import Distillation
+from harkback_server.facts.view import FactView
+from harkback_server.graph.stage import GraphStage
+from harkback_server.graph.view import GraphView
 from harkback_server.housekeeping import Housekeeping
 from harkback_server.indexing import models
 from harkback_server.indexing.indexer import Indexer
@@ -17,7 +22,7 @@ from harkback_server.indexing.workers import Workers
 from harkback_server.logs import describe_failure
 from harkback_server.sandbox import Sandbox
 from harkback_server.settings import Settings
-from harkback_server.turns import User, UserName
+from harkback_server.turns import User
 from harkback_server.vectors.space import VectorSpaces
 from harkback_server.working_set import WorkingSet, WorkingSets
 
@@ -60,9 +65,6 @@ class Service:
     def can_store(self) -> bool:
         return not self.journal.fault
 
-    def turns_that_mention(self, name: UserName, entity_id: str, wanted: Callable[[], bool]) -> list[int]:
-        raise NotImplementedError
-
     def problems(self) -> list[str]:
         found = [self.journal.fault, missing_model_warning(self.settings.entities), self.housekeeping.fault]
         found += self.indexer.problems()
@@ -71,7 +73,7 @@ class Service:
 
     def lag(self, user_key: int) -> int:
         """Changes that Recall cannot yet reach by every means."""
-        return self.indexer.lag(user_key, [self.spaces.active.vectors, self.parse])
+        return self.indexer.lag(user_key, [self.spaces.active.vectors, self.link])
 
     def drop_user(self, user_key: int) -> None:
         """Lets go of all that is held outside the journal for a deleted user."""
@@ -83,11 +85,21 @@ class Service:
         settings, journal, workers = self.settings, self.journal, self.workers
         name = f"parse:{parse_fingerprint(settings.entities)}"
         self.parse = ModelStage(journal, workers, name, partial(models.parse, settings.entities))
+        self.link = LinkStage(journal, self.parse, settings.entities)
+        self.distillation = Distillation(journal, workers, settings.facts, self.indexer.notify)
+        space = self.spaces.active
+        self.episodes = EpisodeStage(
+            journal, workers, space.analysis, space.embedder.width, self.distillation
+        )
+        self.graph = GraphStage(
+            journal, workers, settings.graph, settings.data / "graph", [self.link, self.episodes]
+        )
         vectors = [stage for space in self.spaces.all for stage in (space.analysis, space.vectors)]
-        return [*vectors, self.parse]
+        return [*vectors, self.parse, self.link, self.episodes, self.graph]
 
     def _new_working_set(self, user: User) -> WorkingSet:
-        return WorkingSet(user, self.spaces.active, self.indexer)
+        graph, facts = GraphView(self.graph.load), FactView(self.settings.facts.banks)
+        return WorkingSet(user, self.spaces.active, self.indexer, graph, facts)
 
     def _refresh(self, user_key: int) -> None:
         try:

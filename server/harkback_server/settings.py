@@ -17,6 +17,8 @@ from pydantic_settings import (
 from harkback.connection import DEFAULT_SERVER
 from harkback_server.entities.settings import EntitySettings
 from harkback_server.errors import SetupError
+from harkback_server.facts.settings import FactSettings
+from harkback_server.graph.settings import GraphSettings
 from harkback_server.indexing.settings import IndexingSettings
 from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.limits import Limits
@@ -61,6 +63,8 @@ class Settings(BaseSettings):
     embedding: EmbeddingSettings = EmbeddingSettings()
     vectors: VectorSettings = VectorSettings()
     entities: EntitySettings = EntitySettings()
+    graph: GraphSettings = GraphSettings()
+    facts: FactSettings = FactSettings()
     recall: RecallSettings = RecallSettings()
     erasure: ErasureSettings = ErasureSettings()
 

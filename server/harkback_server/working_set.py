@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from harkback_server import metrics
+from harkback_server.facts.view import FactView
+from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
 from harkback_server.indexing.indexer import Indexer
 from harkback_server.journal.database import Journal
@@ -27,10 +29,14 @@ _MOST_TURNS_AHEAD_OF_QDRANT = 128
 class WorkingSet:
     """Every part pulls from the journal, so one path serves a cold load, an update and another node."""
 
-    def __init__(self, user: User, space: VectorSpace, indexer: Indexer) -> None:
+    def __init__(
+        self, user: User, space: VectorSpace, indexer: Indexer, graph: GraphView, facts: FactView
+    ) -> None:
         self.user = user
         self.space = space
         self.history = History(space.embedder.width)
+        self.graph = graph
+        self.facts = facts
         self.lock = threading.Lock()
         self.nbytes = 0
         self._indexer = indexer
@@ -50,9 +56,11 @@ class WorkingSet:
         """False if there was no news."""
         if user.version <= self._version:
             return False
+        self.graph.catch_up(connection, user)
         self._read_turns(connection, user)
+        self.facts.catch_up(connection, user)
         self.user, self._version = user, user.version
-        self.nbytes = self.history.nbytes
+        self.nbytes = self.history.nbytes + self.graph.nbytes + self.facts.nbytes
         return True
 
     def _read_turns(self, connection: Connection, user: User) -> None:

@@ -2,7 +2,7 @@
 
 from harkback.v1 import memory_pb2 as pb
 from harkback_server.errors import InvalidInputError
-from harkback_server.forgetting import Target, forget
+from harkback_server.forgetting import Target, forget, turns_that_mention
 from harkback_server.journal.turns import list_turns, turns_between, turns_by_id, turns_by_number
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
@@ -32,7 +32,7 @@ def _read_target(service: Service, name: UserName, request: pb.ForgetRequest, ca
             raise InvalidInputError("must be after `since`", "until")
         return lambda connection, key: turns_between(connection, key, since, until)
     if request.entity_id:
-        numbers = service.turns_that_mention(
+        numbers = turns_that_mention(service, 
             name, limits.id(request.entity_id, "entity_id"), lambda: caller.waiting
         )
         return lambda connection, key: list(turns_by_number(connection, key, numbers).values())
