@@ -60,8 +60,8 @@ def _provider(name: str, nouns: str, verbs: str = "", hints: str = "", sole: boo
 ATTRIBUTES = (
     _attribute(
         "home",
-        rf"{SELF}(?:live|living|reside|based|settled) (?:now )?(?:\w+ )??(?:in|at|on) "
-        rf"(?!fear|hope|the moment|the past|my own)(.+)"
+        rf"{SELF}(?:live|living|reside|based|settled|(?<=i )stay(?= in)|staying(?=.* now)) (?:now )?(?:\w+ )??(?:in|at|on) "
+        rf"(?!fear|hope|touch|bed|shape|(?:a|the) hotel|the moment|the past|my own)(.+)"
         rf"|{SELF}(?:moved|relocated|emigrated)(?: (?:house|home|back|out|over|up|down|here))*"
         rf"(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
         rf"|(?:my|our) (?:new |home )?(?:address|home) {_IS}(?=in |at |{NUMBER}|flat )(.+)"

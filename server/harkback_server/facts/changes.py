@@ -2,7 +2,7 @@
 
 import re
 
-from harkback_server.facts.vocabulary import NUMBER, SELF, whole_words
+from harkback_server.facts.vocabulary import NUMBER, RELATIVE, SELF, whole_words
 
 CHANGED = whole_words(
     r"(?<!right )(?<!for )(?<!just )(?<!by )(?<!^)now(?! and (?:then|again))|nowadays|these days|instead|any ?more|no longer|"
@@ -10,23 +10,32 @@ CHANGED = whole_words(
     r"moved|relocated|shifted|switched|swapped|changed|changing|replaced|traded|transferred|ported|upgraded|"
     r"promoted|taken over|took over|quit|resigned|retired|stopped|cancell?ed|dropped|ditched|dumped|fired|sold|"
     r"gave up|given up|joined|doubled|halved|raised|lowered|increased|reduced|upped|bumped|"
-    rf"(?:up|down|back|went|gone) to (?:a )?{NUMBER}|(?:taken|took) me off"
+    rf"(?:up|down|back|went|gone) to (?:a )?{NUMBER}|(?:taken|took) me off|"
+    r"got the keys|unpack\w*|(?:bought|leased|picked up) an? (?:\w+ )?(?:used|house|flat|condo|apartment|place|car|truck)"
 )
-ADDED = whole_words(r"also|too|as well|another|second|third|extra|both|on the side|part time|in addition|other")
+ADDED = whole_words(
+    r"also|too|as well|another|(?:second|third)(?! floor| of| hand)|extra|both|on the side|part time|in addition|"
+    rf"other|weekends|evenings|(?:holiday|vacation|summer) (?:home|house)|for (?:my|our) {RELATIVE}|"
+    r"(?:i|we) (?:have|own)(?= an? )(?!.*\b(?:new|now)\b)"
+)
 
-_WHAT = r"(?:taking |using |going to |seeing |working at |working for |living in )?(?:my |our |the |a |an )?(\w+(?: \w+)?)"
+_WHAT = (
+    r"(?:(?:taking|using|seeing|take|use|have|on|going to|(?:work|working) (?:at|for)|(?:live|living) in) )?"
+    r"(?:(?:my|our|the|a|an) )?(?!(?:and|at|on|in|up|out|it|that|them|one|to|so|sure)\b)(\w+(?: to \w+| \w+)?)"
+)
 _ENDINGS = re.compile(
     rf"\b(?:{SELF}(?:quit|gave up|given up|sold|cancell?ed|ditched|came off|come off|broke up with|split up with"
-    rf"|stopped(?= \w+ing| the| my)) {_WHAT}"
-    rf"|no longer (?:take |use |have |work at |work for |live in |on )?{_WHAT}"
-    rf"|(?:dont|not) (?:take |use |have |work at |work for |live in |on )?{_WHAT}(?: \w+){{0,3}} (?:any ?more|after all)"
-    rf"|(?:taken|took) me off {_WHAT}|(?:switched|changed)(?: me)? from {_WHAT}|instead of {_WHAT}"
+    rf"|stopped(?= \w+ing| the| my)) {_WHAT}|no longer {_WHAT}"
+    rf"|(?:dont|not) {_WHAT}(?: \w+){{0,3}} (?:any ?more|after all)"
+    rf"|(?:taken|took) me off {_WHAT}|(?:switched|changed)(?: me)? from {_WHAT}|now instead of {_WHAT}"
     rf"|the (\w+) (?:is|was|has been) stopped)"
 )
-_AFTER_THE_THING = re.compile(r" (?:to|for|in|on|at|last|this|and|because|after|now|yesterday|today|any\w*)$")
+_AFTER_THE_THING = re.compile(r" (?:for|in|on|at|last|this|and|because|after|now|yesterday|today|recently|any\w*)$")
 
 
 def ended_thing(clause: str) -> str:
     """What a plain clause says is over: "smoking" in "i gave up smoking"."""
     match = _ENDINGS.search(clause)
-    return _AFTER_THE_THING.sub("", match[match.lastindex or 0]) if match else ""
+    thing = _AFTER_THE_THING.sub("", match[match.lastindex or 0]) if match else ""
+    # In "switched from tea to coffee" only the tea is over.
+    return thing if thing.startswith("allergic") else thing.partition(" to ")[0]

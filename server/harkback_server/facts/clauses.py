@@ -9,7 +9,7 @@ from harkback_server.facts.vocabulary import plain, words
 # Captions, quotations and code are not the speaker's own claims.
 _NOT_THEIR_WORDS = re.compile(r'\[[^\[\]]{0,500}\]|"[^"]{25,2000}"|“[^“”]{25,2000}”|```[^`]{0,20000}```')
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-Z]\.)\s+|\n|\s[-–—]+\s|—"
+    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-HJ-Z]\.)\s+|\n|\s[-–—]+\s|—"
 )
 _PUNCTUATED = re.compile(r"[,.!?]")
 _HESITATIONS = words("um umm uh uhh er erm eh hmm")
@@ -21,6 +21,8 @@ _WEAK_SUBJECT = re.compile(
     r"|(?:my|our) (?:\w+ ){1,3}?(?:is|are|was|has|have|had|died|passed|says|said|got|lives|works|went)\b"
     r"|(?:can|could|would|will|do) you\b|(?:remind|tell) me\b|whats\b|please\b"
 )
+_NOUN_SUBJECT = re.compile(r"(?:the|her|his|their) (?:\w+ ){1,2}?(?:is|was|has|had|came|went|says|said|started)\b")
+_PREPOSITIONS = words("of in on at for with from to by about")
 _JOINS = words("and but so then anyway plus")
 # After these, a subject continues the clause that is under way.
 _BINDERS = words(
@@ -67,7 +69,10 @@ def _pieces(spoken: list[str], punctuated: bool) -> Iterator[list[str]]:
     start = 0
     for at in range(1, len(spoken)):
         ahead = " ".join(keys[at : at + 6])
-        if keys[at] not in _SUBJECTS and not _WEAK_SUBJECT.match(ahead):
+        runs_on = not punctuated and at - start > 2 and keys[at - 1] not in _PREPOSITIONS and _NOUN_SUBJECT.match(ahead)
+        if keys[at] not in _SUBJECTS and not _WEAK_SUBJECT.match(ahead) and not runs_on:
+            continue
+        if keys[at] in ("my", "our", "it", "that", "you") and keys[at - 1] in _PREPOSITIONS:
             continue
         joined = keys[at - 1] in _JOINS
         if joined and keys[at] == "i" and at > 1 and spoken[at - 2][-1] != "," and at - start <= 4:

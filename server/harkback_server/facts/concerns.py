@@ -30,6 +30,7 @@ _MEALS = (
     "a takeaway or restaurant dish",
     "can I eat or taste this food",
     "a recipe to cook",
+    "someone brought homemade food, can I have some",
     "cake, dessert, sweets and snacks",
     "curry, noodles, stir fry, satay, sushi",
     "seafood, paella, pizza, pasta, barbecue",
@@ -48,146 +49,147 @@ _DRINK = ("wine, beer, whisky or cocktails", "drinks at a pub, bar or brewery")
 @dataclass(frozen=True, slots=True)
 class Concern:
     name: str
+    sounds_like: str  # compared by meaning with turns that have none of the signs
     signs: tuple[re.Pattern[str], ...]  # all must be found, near each other
     bears_on: tuple[str, ...]  # compared with the question by meaning
 
 
-def _concern(name: str, signs: str | tuple[str, ...], *bears_on: str) -> Concern:
-    return Concern(name, tuple(map(whole_words, [signs] if isinstance(signs, str) else signs)), bears_on)
+def _concern(name: str, sounds_like: str, signs: str | tuple[str, ...], *bears_on: str) -> Concern:
+    return Concern(name, sounds_like, tuple(map(whole_words, [signs] if isinstance(signs, str) else signs)), bears_on)
 
 
 CONCERNS = (
-    _concern("food allergy", (_REACTION, _FOOD), *_MEALS),
-    _concern("drug allergy", (_REACTION, _DRUG), *_MEDICINE),
-    _concern("allergy", r"allergic|allergy|allergies|anaphyla\w+", "allergies", _MEALS[2], _MEDICINE[0]),
-    _concern("latex", "latex", "balloons, rubber gloves, plasters or condoms", _MEDICINE[2]),
-    _concern("stings", (_REACTION, r"bees?|wasps?|stings?|stung"), "bees, wasps, a picnic or gardening"),
-    _concern("pollen", r"hay ?fever|pollen", "flowers, mowing the grass or a day in the park"),
+    _concern("food allergy", "I'm allergic to nuts and shellfish, I swell up and can't breathe", (_REACTION, _FOOD), "allergies", *_MEALS),
+    _concern("drug allergy", "I can't take that medicine, I had a bad reaction to it", (_REACTION, _DRUG), "allergies", *_MEDICINE),
+    _concern("allergy", "I have a severe allergy", r"allergic|allergy|allergies|anaphyla\w+", "allergies", _MEALS[2], _MEDICINE[0]),
+    _concern("latex", "Rubber gloves give me a rash", "latex", "balloons, rubber gloves, plasters or condoms", _MEDICINE[2]),
+    _concern("stings", "A bee sting could kill me", (_REACTION, r"bees?|wasps?|stings?|stung"), "bees, wasps, a picnic or gardening"),
+    _concern("pollen", "Pollen makes me sneeze all summer", r"hay ?fever|pollen", "flowers, mowing the grass or a day in the park"),
     _concern(
-        "animals",
+        "animals", "I'm scared of dogs and allergic to cats",
         (f"{_REACTION}|{_FEAR}|sneez\\w+", r"dogs?|cats?|horses?|animals?|fur|feathers|birds?|snakes?|spiders?"),
         "looking after a dog, a cat or a puppy",
         "visiting a farm or a zoo, or getting a pet",
     ),
-    _concern("vegetarian", rf"{_BECAME} vegetarian|{_NEVER} (?:eat|eating|touch|eaten) (?:any )?meat", *_MEAT),
+    _concern("vegetarian", "I don't eat meat", rf"{_BECAME} vegetarian|{_NEVER} (?:eat|eating|touch|eaten) (?:any )?meat", *_MEAT),
     _concern(
-        "diet",
+        "diet", "There are foods that I never eat",
         rf"{_BECAME} (?:vegan|pescatarian)|halal|kosher|c(?:oe|e)liac|gluten free|i fast|"
         rf"{_NEVER} (?:eat|touch|eaten) (?:\w+ )?(?:pork|beef|red meat|veg|fish|dairy)",
         *_MEAT,
     ),
-    _concern("diabetes", r"diabet\w+|insulin", _MEALS[4], "sugary drinks, fasting or skipping a meal"),
+    _concern("diabetes", "I have to watch my blood sugar", r"diabet\w+|insulin", _MEALS[4], "sugary drinks, fasting or skipping a meal"),
     _concern(
-        "alcohol",
+        "alcohol", "I don't drink alcohol, I gave it up for good",
         rf"sober|sobriety|teetotal\w*|alcoholic|{_NEVER} (?:\w+ ){{0,2}}(?:alcohol|booze|a drop|a drink)|"
         rf"{_NEVER} drink(?:ing)?(?! (?:\w+ )?(?:water|coffee|tea|milk|enough))",
         *_DRINK,
     ),
     _concern(
-        "gambling",
+        "gambling", "I don't gamble any more, I lost too much",
         (f"{_NEVER}|problem|addict\\w*", r"gambl\w+|a bet|betting|casinos?"),
         "a bet, a casino, poker, a lottery or a sweepstake",
         "putting money in a pool on the game or the races",
     ),
-    _concern("pregnancy", r"pregnant|breastfeeding", *_DRINK, _MEDICINE[0], "sushi, soft cheese, a sauna or an x-ray"),
+    _concern("pregnancy", "I'm expecting a baby", r"pregnant|breastfeeding", *_DRINK, _MEDICINE[0], "sushi, soft cheese, a sauna or an x-ray"),
     _concern(
-        "bleeding",
+        "bleeding", "I bleed easily because of my blood thinners",
         r"blood thinners?|warfarin|anticoagula\w+|h(?:ae|e)mophili\w+",
         *_MEDICINE,
         "a cut, a tattoo or having a tooth out",
     ),
     _concern(
-        "organs",
+        "organs", "I only have one kidney and a weak immune system",
         r"(?:one|no|a|my) (?:kidney|spleen|lung)|(?:kidney|liver) (?:disease|failure)|transplant|dialysis|"
         r"immuno\w+|chemo\w*|ulcers?",
         *_MEDICINE,
         "a fever, a bite, a wound or a vaccine",
     ),
     _concern(
-        "implant",
+        "implant", "I have a metal implant in my body",
         r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:in|plate|pin|rod)s?",
         "an MRI scan, magnets or airport security",
     ),
     _concern(
-        "anaesthesia",
+        "anaesthesia", "I react badly to anaesthetic",
         (r"an(?:ae|e)sthe\w+|put (?:me|you) under|sedation", f"{_REACTION}|react\\w*|nearly|almost"),
         "surgery, sedation or anaesthetic",
     ),
-    _concern("seizures", r"epilep\w+|seizures?", "strobe lights, a concert or a nightclub", _WATER[0]),
-    _concern("breathing", r"asthma\w*|copd|emphysema", "smoke, a bonfire, dust or paint fumes", _EXERTION[1]),
-    _concern("heart", r"heart (?:condition|attack|failure|disease)|angina", _EXERTION[1], "a sauna or a roller coaster"),
+    _concern("seizures", "Flashing lights give me fits", r"epilep\w+|seizures?", "strobe lights, a concert or a nightclub", _WATER[0]),
+    _concern("breathing", "My lungs are bad and I get short of breath", r"asthma\w*|copd|emphysema", "smoke, a bonfire, dust or paint fumes", _EXERTION[1]),
+    _concern("heart", "I have a weak heart", r"heart (?:condition|attack|failure|disease)|angina", _EXERTION[1], "a sauna or a roller coaster"),
     _concern(
-        "mobility",
+        "mobility", "I can't walk far or manage stairs",
         r"wheelchair|walking (?:frame|stick)|crutches|arthritis|prosthe\w+|amput\w+|bad (?:back|knee|hip)|"
         r"cant (?:\w+ )?(?:walk|stairs|kneel|lift)",
         *_EXERTION,
         "booking a hotel room, a venue or a seat",
     ),
     _concern(
-        "hearing",
+        "hearing", "I'm deaf in one ear",
         r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|(?:cant hear|hear nothing) (?:\w+ )?(?:in|on|out)|"
         r"(?:left|right|one|that|bad|good) ear",
         "hearing and following a conversation in a noisy room",
         "where to sit, or which headphones to buy",
     ),
     _concern(
-        "colour vision",
+        "colour vision", "I can't tell colours apart",
         r"colou?r ?blind\w*|cant (?:tell|see) (?:\w+ )?(?:red|green|blue|colou?rs)",
         "choosing or matching colours",
         "red and green labels, wires or lights",
         "the design and look of a chart, a page or slides",
     ),
     _concern(
-        "reading",
+        "reading", "I have never been able to read well",
         r"dyslexi\w+|(?:cant|never \w+ (?:\w+ )?to) read|partially sighted|macular|glaucoma|(?:im|legally) blind",
         "reading aloud, or giving a reading or a speech",
         "reading a long letter, a book or a form",
     ),
-    _concern("handedness", r"left ?handed|lefty|southpaw", "buying scissors, a mouse, a guitar, golf clubs or tools"),
-    _concern("swimming", rf"{_NEVER} (?:\w+ ){{0,3}}swim\w*|{_FEAR} (?:\w+ ){{0,2}}water", *_WATER),
+    _concern("handedness", "I do everything with my left hand", r"left ?handed|lefty|southpaw", "buying scissors, a mouse, a guitar, golf clubs or tools"),
+    _concern("swimming", "I can't swim and I'm afraid of deep water", rf"{_NEVER} (?:\w+ ){{0,3}}swim\w*|{_FEAR} (?:\w+ ){{0,2}}water", *_WATER),
     _concern(
-        "travel sickness",
+        "travel sickness", "I get sick on boats and buses",
         r"(?:sea|car|travel|motion|air) ?sick\w*|(?:sick|vomit\w*|throw up|queasy) (?:\w+ ){0,2}(?:boat|ferry|bus|car|coach)s?|"
         r"(?:boat|ferry|bus|coach|road)s? (?:\w+ ){0,3}(?:sick|vomit\w*|throw up|queasy)",
         "a boat trip, a ferry or a cruise",
         "a long trip by bus, coach or car",
     ),
     _concern(
-        "heights",
+        "heights", "I'm terrified of heights",
         rf"{_FEAR} (?:\w+ )?heights|vertigo|head for heights",
         "going up a tower, a ladder, a roof or a cliff",
         "a cable car, zip line, ferris wheel, balloon ride or skydive",
     ),
     _concern(
-        "confined spaces",
+        "confined spaces", "I panic in small closed spaces",
         r"claustrophobi\w+|(?:tight|small|enclosed|confined) spaces",
         "a cave, a tunnel, a lift or an escape room",
         "an MRI scan",
     ),
-    _concern("flying", rf"{_FEAR} (?:\w+ )?(?:fly|flying|planes)|(?:dont|wont|never) fly", "a flight or a holiday abroad"),
-    _concern("needles", (f"{_FEAR}|faint\\w*", "needles?|injections?|sight of blood"), "a vaccine, a blood test or a tattoo"),
+    _concern("flying", "I won't get on a plane", rf"{_FEAR} (?:\w+ )?(?:fly|flying|planes)|(?:dont|wont|never) fly", "a flight or a holiday abroad"),
+    _concern("needles", "I faint at needles and blood", (f"{_FEAR}|faint\\w*", "needles?|injections?|sight of blood"), "a vaccine, a blood test or a tattoo"),
     _concern(
-        "driving",
+        "driving", "I never learned to drive",
         rf"(?:cant|dont|never \w+ to) drive|{_NEVER} (?:\w+ ){{0,3}}licen[cs]e",
         "hiring or driving a car or a van",
         "a road trip, or giving someone a lift",
     ),
     _concern(
-        "bereavement",
+        "bereavement", "My father died years ago",
         rf"(?:my|our) {RELATIVE} (?:\w+ ){{0,2}}(?:died|passed|was killed)|(?:lost|buried) (?:my|our) {RELATIVE}|"
         rf"widow\w*|my late {RELATIVE}",
         "a card, a present or a call for my mother, father, husband or wife",
         "an anniversary, or a date to keep free",
     ),
     _concern(
-        "faith",
+        "faith", "My religion doesn't allow it",
         r"(?:im|i am|were) (?:a |an )?(?:\w+ )?(?:muslim|jewish|hindu|sikh|buddhist|catholic|christian|mormon|jain)|"
         r"sabbath|shabbat|ramadan",
         "pork, beef or alcohol",
         "plans for Friday evening, Saturday or Sunday morning",
     ),
     _concern(
-        "languages",
+        "languages", "I speak several languages fluently",
         r"i (?:\w+ )?speak (?!to|with|at)\w+|fluent|bilingual|mother tongue|(?:first|native) language",
         "translating, interpreting or speaking another language",
         "explaining something to people from another country",
@@ -196,7 +198,9 @@ CONCERNS = (
 
 # The ways of saying that something is so for good, whatever it is.
 LASTING = whole_words(
-    rf"{_REACTION}|{_FEAR}|(?:i|ive|im) (?:\w+ )?(?:never|always)|i (?:cant|cannot|mustnt|dont (?:eat|drink|touch|do))|"
+    rf"{_REACTION}|{_FEAR}|(?:i|ive|im) (?:\w+ )?(?:never|always)|not allowed|"
+    r"i (?:\w+ )?(?:cant|cannot|mustnt|wont|dont)(?! (?:know|think|believe|wait|remember|care|mind|want))|"
+    r"(?:makes?|gives?) me|i get \w+|for (?:\w+ )?years|i (?:grew up|was raised|know \w+ (?:well|properly|fluently))|"
     r"since (?:i was|birth|childhood)|from (?:birth|childhood)|(?:all|whole) (?:of )?(?:my )?life|lifelong|"
     r"for (?:life|good)|permanent\w*|i was born|when i was \w+|diagnosed|blood (?:type|group)|i swore|always (?:have|has) been"
 )

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from harkback_server.dates import with_dates
 from harkback_server.facts.assertions import asserted_clauses
 from harkback_server.facts.clauses import Clause
-from harkback_server.facts.kinds import kind_of
+from harkback_server.facts.kinds import Kind, kind_of
 from harkback_server.facts.statement import Draft
-from harkback_server.facts.vocabulary import PERSON, WEEKDAY, plain, whole_words
+from harkback_server.facts.vocabulary import PAST_VERB, PERSON, WEEKDAY, plain, whole_words
 from harkback_server.facts.wording import in_third_person, name_of, stands_alone, with_antecedent
 from harkback_server.language.terms import terms
 from harkback_server.turns import Turn
@@ -26,6 +26,8 @@ _SENTIMENT = whole_words(
     r"felt|amazing|awesome|idea|suggestions?|tips|advice|recommendations?|check out|keep in mind|try|wondering"
 )
 _APPOSITION = re.compile(rf"(?i)(?:he|she|that)['’]?s ((?:my|our) (?:\w+ )?{PERSON})\b")
+_NAME_OR_NUMBER = re.compile(r" [A-Z]\w|\d")
+_VERB = whole_words(rf"(?<!and )(?<!to )(?<!a )(?<!the )(?:is|are|has|{PAST_VERB})")
 _REMINDER = re.compile(r"(?i)remind me\b")
 
 
@@ -57,9 +59,22 @@ def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float,
         if not kind or stems < kind.fewest_words or (kind.worth < 7 and _SENTIMENT.search(claim)):
             continue
         dated = with_dates(said, turn.said_at, time_zone)
+        specific = dated != said or bool(_NAME_OR_NUMBER.search(said))
+        if kind.worth < 5 and ((_is_slight(kind, claim) and not specific and stems < 6) or _runs_on(said, claim)):
+            continue
         text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
-        particulars = (dated != said) + 0.5 * bool(re.search(r" [A-Z]\w|\d", said)) + min(stems, 8) / 20
+        particulars = (dated != said) + 0.5 * specific + min(stems, 8) / 20
         yield kind.worth + particulars, Draft(text, claim, (turn.number,), kind.bank, kind.durable, kind.tags)
+
+
+def _is_slight(kind: Kind, claim: str) -> bool:
+    """Whether it may tell of nothing more than a moment, unless it is dated, named or long."""
+    return kind.bank in ("events", "current") and not claim.startswith("remind") and " been " not in claim
+
+
+def _runs_on(said: str, claim: str) -> bool:
+    """Without punctuation, a second verb means that the clause's end was missed."""
+    return said.islower() and bool(_VERB.search(" ".join(claim.split()[4:])))
 
 
 def _readings(clause: Clause) -> Iterator[str]:

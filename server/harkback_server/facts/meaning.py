@@ -38,14 +38,22 @@ _AMOUNT_FRAMING = frozenset(
         "doctor dr gp dollars pounds euros rupees instead started prescribed cut dropped"
     )
 )
+_ALLERGY = "allerg"  # a stem
+_A_DOSE = "(dose)"  # marks what is measured as a medicine
+_MOST_OTHER_WORDS = 3
 _DISLIKE = whole_words(rf"{NEGATION}|hates?|dislikes?|detest|no longer")
 _ABOUT = re.compile(rf"(?:my|our) (?:\w+ )?({COMPANION})\b")
-_PASSING = re.compile(rf"(?:\w+ ){{0,4}}?(?:i|we|ive|weve)(?: {ADVERB})* {PAST_VERB}\b")
+PASSING = re.compile(rf"(?:\w+ ){{0,4}}?(?:i|we|ive|weve)(?: {ADVERB})* {PAST_VERB}\b")
 _AMOUNT = whole_words(f"{NUMBER}|{WEEKDAY}")
 _DIGITS = re.compile(r"\d+")
 DOSE = whole_words(r"(?:\d+ ?)?(?:mg|mcg)|milligrams?|micrograms?|dose|dosage|units of|(?:once|twice|times) (?:a day|daily)")
 _CIRCUMSTANCE = re.compile(r"\b(?:for|with|before|after|because|since|from) (?:my |the |a )?\w+(?: pressure)?")
-_SETTING = re.compile(rf"(?:my |our |the )?((?:\w+ ){{1,4}}?)(?:is|are|costs?) (?:now )?(?:at |on |a )?(?:{NUMBER}|{WEEKDAY})\b")
+SETTING = re.compile(
+    rf"(?:(?:my |our |the )((?:\w+ ){{1,4}}?)(?:(?:is|are|costs?) (?:now )?(?:at |on )?|"
+    rf"(?:is going|has gone|went|was \w+ed|has been \w+ed) (?:up |down )?to )"
+    rf"|(?:\w+ ){{1,4}}(?:doubled|halved|raised|lowered|increased|reduced|upped|bumped|moved|changed|change) "
+    rf"(?:my|our|the) ((?:\w+ ){{1,3}}?)(?:up |down )?to )(?:a )?(?:{NUMBER}|{WEEKDAY})\b"
+)
 
 
 def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
@@ -75,9 +83,9 @@ def replaces(new: Meaning, old: Meaning) -> bool:
     """Whether `new`, if it came later, means that `old` no longer holds."""
     if new.about != old.about or new.key == old.key:
         return False
-    if new.ends and not (old.ends or old.negated or old.passing) and new.ends <= old.words:
+    if new.ends and not (old.ends or old.negated or old.passing) and _is_ended_by(old, new.ends):
         return True
-    if old.ends and not (new.ends or new.negated or new.passing) and old.ends <= new.words:
+    if old.ends and not (new.ends or new.negated or new.passing) and _is_ended_by(new, old.ends):
         return True  # taken up again
     if new.negated != old.negated and not (new.passing or old.passing) and new.words == old.words:
         return True
@@ -85,8 +93,18 @@ def replaces(new: Meaning, old: Meaning) -> bool:
         return False
     if any(_replaces_value(name, new, old) for name in new.values.keys() & old.values.keys()):
         return True
-    same_thing = new.measured and old.measured and (new.measured <= old.measured or old.measured <= new.measured)
+    shared = new.measured & old.measured
+    loosely = (new.changed or _A_DOSE in shared) and shared in (new.measured, old.measured)
+    same_thing = shared - {_A_DOSE} and (loosely or new.measured == old.measured)
     return bool(same_thing) and not (new.amount <= old.amount or (old.amount < new.amount and not new.changed))
+
+
+def _is_ended_by(meaning: Meaning, ends: frozenset[str]) -> bool:
+    if _ALLERGY in meaning.words or "allergy" in meaning.gist:
+        # Giving up peanuts does not end an allergy to them, and one allergy's end is not another's.
+        return _ALLERGY in ends and ends - {_ALLERGY} == meaning.gist - {"allergy"}
+    is_about_it = meaning.values or meaning.measured or len(meaning.words - ends) <= _MOST_OTHER_WORDS
+    return bool(is_about_it) and ends <= meaning.words
 
 
 def _replaces_value(name: str, new: Meaning, old: Meaning) -> bool:
@@ -98,7 +116,8 @@ def _replaces_value(name: str, new: Meaning, old: Meaning) -> bool:
     if new.changed:
         return True
     # "I live on Elm Street" may only add to "I live in Leeds".
-    one_is_a_street = name == "home" and _is_street(now) != _is_street(before)
+    street, town = (now, before) if _is_street(now) else (before, now)
+    one_is_a_street = name == "home" and _is_street(street) and not _is_street(town) and len(town) <= 2
     sole = name in SOLE or name.startswith("favourite ")
     return sole and not one_is_a_street and (not now & before or _is_street(now))
 
@@ -121,8 +140,8 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     ends = frozenset(terms(ended_thing(claim))) - FRAMING - _AMOUNT_FRAMING
     subjects = concern_subjects(claim)
     measured, amount = _measure(claim)
-    passing = bool(_PASSING.match(claim)) and not (values or subjects or measured)
-    words = frozenset(terms(claim)) - FRAMING
+    passing = bool(PASSING.match(claim)) and not (values or subjects or measured)
+    words = frozenset(terms(claim.replace("allergy", "allergic"))) - FRAMING
     speaker = plain(turn.speaker)
     about = f"{speaker}/{companion}" if companion else speaker
 
@@ -130,7 +149,7 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     if ends:
         kind, gist = "ends", ends
     elif subjects:
-        kind, gist = (companion, subjects), frozenset(subjects) & words or words
+        kind, gist = (companion, subjects), frozenset(subjects) if "allergy" in subjects else words
     elif values:
         kind, gist = sorted(values), frozenset().union(*values.values())
     elif measured:
@@ -148,14 +167,15 @@ def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     essential = _CIRCUMSTANCE.sub("", claim)
     if DOSE.search(claim):
         thing = essential
-    elif setting := _SETTING.match(claim):
-        thing = setting[1]
+    elif (setting := SETTING.match(claim)) and not companion_of(claim):
+        thing = setting[1] or setting[2]
     else:
         return frozenset(), frozenset()
     amount = frozenset(
         digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s") for word in _AMOUNT.findall(essential)
     )
     measured = frozenset(terms(_AMOUNT.sub("", thing))) - FRAMING - _AMOUNT_FRAMING
+    measured |= {_A_DOSE} if measured and DOSE.search(claim) else set()
     return (measured, amount) if measured and amount else (frozenset(), frozenset())
 
 

@@ -91,7 +91,7 @@ def _is_echo(history: History, hit: Hit, statements: list[Statement]) -> bool:
     turn = history.turns[hit.row]
     said = set(terms(turn.text))
     for statement in statements:
-        core = statement.meaning.gist
+        core = statement.meaning.gist - {"allergy"}
         if core and core <= said and len(said - statement.meaning.words) <= 2 * _MOST_OTHER_WORDS and statement.said_at < turn.said_at:
             row = history.row_of(statement.sources[0])
             if row is not None and history.call[row] != history.call[hit.row]:

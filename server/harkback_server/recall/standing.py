@@ -1,6 +1,7 @@
 """Finds the lasting facts that bear on a question which does not name them."""
 
 import re
+from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
 
@@ -26,45 +27,65 @@ _DECIDING = re.compile(
 )
 _ASKS_BACK = re.compile(r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b")
 
+# Cosines with the question.
 _LEAST_WHEN_DECIDING = 0.2
 _LEAST = 0.42
-_NEAR_THE_BEST = 0.7
+_SLACK = 0.1
+_SOUNDS_ALIKE = 0.5
+_AGREEMENT = 0.25  # the weight of the weaker of the direct and the indirect likeness
+_NEAR_THE_BEST = 0.65
 _MOST = 3
 _POOL = 96  # of the latest turns that say that something is so for good
-_TURNS_A_CONCERN = 3
+_TURNS_A_CONCERN = 12
+
+
+@dataclass(frozen=True, slots=True)
+class ConcernVectors:
+    subjects: Vectors  # what each concern bears on, concern after concern
+    starts: NDArray[np.int64]  # where each concern's subjects begin
+    sayings: Vectors  # how each concern sounds when someone says it of themselves
+
+
+@cache
+def embed_concerns(embedder: Embedder) -> ConcernVectors:
+    subjects = [subject for concern in CONCERNS for subject in concern.bears_on]
+    distinct = list(dict.fromkeys(subjects))
+    return ConcernVectors(
+        embedder.embed_passages(distinct)[[distinct.index(subject) for subject in subjects]],
+        np.cumsum([0, *(len(concern.bears_on) for concern in CONCERNS[:-1])]),
+        embedder.embed_passages([concern.sounds_like for concern in CONCERNS]),
+    )
 
 
 def find_standing(
     history: History, facts: FactView, question: Question, probe: Probe, allowed: Allowed, embedder: Embedder
 ) -> list[tuple[int, float]]:
     """Rows, best first, each with how much it bears on the question."""
-    vector = probe.vector
-    situations, starts = embed_concerns(embedder)
-    bearing = np.maximum.reduceat(situations @ vector, starts).tolist()
+    concerns = embed_concerns(embedder)
+    bearing = np.maximum.reduceat(concerns.subjects @ probe.vector, concerns.starts)
     said = plain(question.query)
-    least = _LEAST_WHEN_DECIDING if _DECIDING.search(said) or not _ASKS_BACK.match(said) else _LEAST
+    deciding = bool(_DECIDING.search(said) or not _ASKS_BACK.match(said))
+    least = _LEAST_WHEN_DECIDING if deciding else _LEAST
 
-    by_concern: dict[int, float] = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL), 0.0) if least < _LEAST else {}
-    for concern, weight in zip(CONCERNS, bearing, strict=True):
-        if weight >= least / 2:
-            for number in facts.latest_with(concern.name, _POOL // 8):
-                by_concern[number] = max(weight, by_concern.get(number, 0))
-    if not by_concern:
+    weights = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL) if deciding else (), 0.0)
+    for place in np.flatnonzero(bearing >= least - _SLACK).tolist():
+        for number in facts.latest_with(CONCERNS[place].name, _TURNS_A_CONCERN):
+            weights[number] = max(float(bearing[place]), weights.get(number, 0))
+    if not weights:
         return []
-    rows = history.rows_of(list(by_concern))
-    indirect = np.fromiter(by_concern.values(), np.float32)[rows >= 0]
-    rows = rows[rows >= 0]
-    direct = history.similarity(rows, vector)
-    scores = np.maximum(indirect, direct) + 0.25 * (np.minimum(indirect, direct) - 0.2).clip(-0.1)
-    best = nlargest(_MOST, zip((scores * allowed[rows]).tolist(), rows.tolist(), strict=True))
-    best = [(score, row) for score, row in best if not facts.is_withdrawn(history.turns[row].number, question.as_of)]
-    return [(row, score) for score, row in best if score >= max(least, _NEAR_THE_BEST * best[0][0])]
+    rows = history.rows_of(list(weights))
+    kept = (rows >= 0) & allowed[rows]
+    rows, indirect = rows[kept], np.fromiter(weights.values(), np.float32)[kept]
 
-
-@cache
-def embed_concerns(embedder: Embedder) -> tuple[Vectors, NDArray[np.int64]]:
-    """A vector for each subject of each concern, and where each concern's begin."""
-    subjects = [subject for concern in CONCERNS for subject in concern.bears_on]
-    distinct = list(dict.fromkeys(subjects))
-    vectors = embedder.embed_passages(distinct)[[distinct.index(subject) for subject in subjects]]
-    return vectors, np.cumsum([0, *(len(concern.bears_on) for concern in CONCERNS[:-1])])
+    nearest = int(bearing.argmax())
+    if bearing[nearest] >= least:
+        likeness = history.similarity(rows, concerns.sayings[nearest])
+        indirect = np.maximum(indirect, bearing[nearest] * (likeness / _SOUNDS_ALIKE).clip(0, 1) ** 2)
+    direct = history.similarity(rows, probe.vector)
+    scores = np.maximum(indirect, direct) + _AGREEMENT * (np.minimum(indirect, direct) - least).clip(-_SLACK)
+    found = [
+        (row, score)
+        for score, row in nlargest(2 * _MOST, zip(scores.tolist(), rows.tolist(), strict=True))
+        if score >= least and not facts.is_withdrawn(history.turns[row].number, question.as_of)
+    ]
+    return [(row, score) for row, score in found[:_MOST] if score >= _NEAR_THE_BEST * found[0][1]]

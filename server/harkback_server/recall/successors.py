@@ -18,7 +18,7 @@ _MOST_HOLDERS = 8  # a word in more turns than this ties no two of them together
 _MOST_WORDS = 64
 
 # Of the signals in `describe_later_turns`, in log-odds that a turn is the current answer.
-_WEIGHTS = np.array([4, 2, 3.5, 1.5, 8], np.float32)
+_WEIGHTS = np.array([4, 2, 3.5, 1.5, 8, 2], np.float32)
 _NEEDED = 8.0
 _NEAR_THE_BEST = 3.0
 _MOST = 3
@@ -55,6 +55,7 @@ def describe_later_turns(
             [row in hinted for row in listed],
             [ties.get(row, 0.0) for row in listed],
             history.similarity(rows, history.vectors(earliest)[0]),
+            [row in hinted and change for row, change in zip(listed, changed, strict=True)],
         ],
         np.float32,
     )
