@@ -12,7 +12,13 @@ from harkback_server.errors import ServiceError
 
 # Each module has a function of the command's name, or a typer.Typer for a group of commands.
 _COMMANDS = {
-    "Memory": {"recall": "recall", "remember": "memory", "note": "memory", "forget": "forget"},
+    "Memory": {
+        "recall": "recall",
+        "remember": "memory",
+        "note": "memory",
+        "forget": "forget",
+        "import": "import_",
+    },
     "Look around": {"users": "listing", "calls": "listing", "turns": "listing"},
     "Operation": {
         "serve": "serve",

@@ -7,9 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime
 from pathlib import PurePath
-from zoneinfo import ZoneInfo
 
 from harkback import Turn
 from harkback.turns import RoleName
@@ -17,6 +16,7 @@ from harkback_server.transcripts.formats import Source, read_transcripts
 from harkback_server.transcripts.fragments import join_fragments
 from harkback_server.transcripts.labels import fold, is_agent, is_caller, usual_spellings
 from harkback_server.transcripts.options import ReadOptions
+from harkback_server.transcripts.stamps import read_zone
 from harkback_server.transcripts.timeline import find_start, place_in_time
 from harkback_server.transcripts.transcript import Transcript, TranscriptError, Utterance
 
@@ -54,13 +54,6 @@ def read_calls(source: Source, options: ReadOptions | None = None, name: str = "
     if options.callers and any(speakers) and not any(map(is_caller, speakers)):
         _require_a_caller(options.callers, list(filter(None, speakers)))
     return calls
-
-
-def read_zone(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name) if name else UTC
-    except (KeyError, ValueError, OSError):
-        raise TranscriptError(f"{name!r} is not an IANA time zone, such as Europe/Dublin") from None
 
 
 def _require_a_caller(callers: Sequence[str], speakers: Sequence[str]) -> None:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
@@ -59,6 +60,13 @@ def from_file_name(name: str) -> datetime | None:
         return datetime(year, month, day, hour, minute, second, tzinfo=UTC if match[1] else None)
     except ValueError:
         return None
+
+
+def read_zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name) if name else UTC
+    except (KeyError, ValueError, OSError):
+        raise TranscriptError(f"{name!r} is not an IANA time zone, such as Europe/Dublin") from None
 
 
 def read_moment(value: object, order: DateOrder | None = None) -> datetime | None:
