@@ -1,5 +1,6 @@
 """Links one user's turns, in order."""
 
+import re
 import zlib
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Sequence
@@ -19,7 +20,8 @@ from harkback_graph.mentions.parsed import ParsedTurn
 from harkback_graph.text.words import key_of
 
 _CALLER, _AGENT = "", "agent"
-_UNNAMED_SPEAKERS = {"", "user", "caller", "customer", "human", "agent", "assistant"}
+# A label such as "Speaker 1" names nobody from one call to the next.
+_UNNAMED_SPEAKER = re.compile(r"(user|caller|customer|human|agent|assistant|bot|ai|speaker|spk|channel)? ?(\d*|\w)")
 _OPEN_CALLS = 16
 
 
@@ -78,7 +80,7 @@ class Linker:
         spot_names(markup, self.profiles.by_name, self.profiles.by_sound)
         call = zlib.crc32(utterance.call_id.encode(errors="replace"))
         voice = key_of(utterance.speaker)
-        if voice in _UNNAMED_SPEAKERS:
+        if _UNNAMED_SPEAKER.fullmatch(voice):
             voice = _AGENT if utterance.by_agent else _CALLER
         listener = self._voices[self._voices[0] == voice]
         scene = Scene(

@@ -3,6 +3,7 @@
 All of it is learnt from linked mentions, in any order, so the kept links restore it.
 """
 
+import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable
@@ -14,15 +15,17 @@ from harkback_graph.mentions.vocabulary import BUILT_IN
 from harkback_graph.text.lexicon import GIVEN_NAMES, UNCOMMON, commonness, is_distinctive
 from harkback_graph.text.phrases import Phrases
 from harkback_graph.text.sounds import sound_keys
+from harkback_graph.text.words import singular
 
 # Only the latest entities under one key are candidates, which keeps the cost of a turn flat.
 _MOST_CANDIDATES = 16
+_DOUBLED = re.compile(r"([a-z])\1")
 
 
 class Profile:
     """An entity with a name, a description or a type. Plain nouns need none."""
 
-    __slots__ = ("context", "gender", "guesses", "id", "last", "names", "roles", "titles", "type")
+    __slots__ = ("addressed", "context", "gender", "guesses", "id", "last", "names", "roles", "titles", "type")
 
     def __init__(self, id: int) -> None:
         self.id = id
@@ -33,6 +36,7 @@ class Profile:
         self.titles: set[str] = set()
         self.roles: dict[tuple[str, str], int] = {}  # (owner, description's key): the last turn to say so
         self.context: set[str] = set()  # the keys mentioned beside it
+        self.addressed = False
         self.last = 0  # turn number
 
     @property
@@ -50,7 +54,7 @@ class Profiles:
         self.by_id: dict[int, Profile] = {}
         self.by_name: Phrases[list[Profile]] = Phrases()  # full names and their short forms
         self.by_sound: dict[str, list[str]] = {}  # keys of `by_name`
-        self.terms: dict[str, int] = {}
+        self._terms: dict[str, int] = {}
         self.turns: dict[int, array[int]] = {}  # where each entity is mentioned, in no order
         self._keep_turns = keep_turns
         self._by_role: dict[tuple[str, str], list[Profile]] = {}
@@ -58,6 +62,9 @@ class Profiles:
 
     def named(self, key: str) -> list[Profile]:
         return (self.by_name.get(key) or [])[-_MOST_CANDIDATES:]
+
+    def term(self, key: str) -> int | None:
+        return self._terms.get(_term_key(key))
 
     def holders(self, owner: str, key: str) -> list[Profile]:
         """Those described by the same role, whatever words came before it."""
@@ -72,8 +79,8 @@ class Profiles:
             if not numbers or numbers[-1] != number:
                 numbers.append(number)
         if mention.form == Form.TERM and mention.type == THING:
-            self.terms[mention.key] = mention.entity
-        else:
+            self._terms[_term_key(mention.key)] = mention.entity
+        elif not mention.unsure:
             self._learn_profile(number, mention)
 
     def _learn_profile(self, number: int, mention: Mention) -> None:
@@ -89,6 +96,7 @@ class Profiles:
         if mention.form == Form.PRONOUN:
             return  # a guess at "she" must not become a reason for more guesses
         profile.gender = profile.gender or mention.gender
+        profile.addressed |= mention.addressed
         if mention.title:
             profile.titles.add(mention.title)
         if mention.form == Form.DESCRIPTION:
@@ -149,6 +157,11 @@ def short_forms(name: str, profile: Profile) -> tuple[str, ...]:
     if words[-1] in NAME_ENDINGS and words[-1] not in STREET_WORDS and is_distinctive(stem):
         return () if stem in GIVEN_NAMES or BUILT_IN.get(stem) else (stem,)
     return ()
+
+
+def _term_key(key: str) -> str:
+    """Doubled letters make no difference to a phrase, as a recogniser cannot hear them."""
+    return _DOUBLED.sub(r"\1", singular(key)) if " " in key else singular(key)
 
 
 def _role_key(owner: str, key: str) -> tuple[str, str]:

@@ -51,7 +51,7 @@ class Scene:
             beings = [profile for profile in fitting.values() if profile.is_being] or list(fitting.values())
             if beings:
                 known = [profile for profile in beings if profile.likely_gender == gender] or beings
-                return beings[0] if not distance else known[0] if len(known) == 1 else None
+                return known[0] if not distance or len(known) == 1 else None
         return None
 
 

@@ -11,6 +11,7 @@ from harkback_graph.text.lexicon import (
     DETERMINERS,
     EVERYDAY,
     FUNCTION_WORDS,
+    GIVEN_NAMES,
     UNCOMMON,
     commonness,
 )
@@ -57,6 +58,8 @@ def _reads_as_name(markup: Markup, first: int, stop: int, key: str) -> bool:
     words = markup.words[first:stop]
     if all(word.key in FUNCTION_WORDS or word.key in CALENDAR for word in words):
         return markup.is_proper(first)
+    if len(words) == 1 and words[0].key != key and (markup.cased or words[0].key in GIVEN_NAMES):
+        return False  # Jonas is not Jona's
     if len(words) > 1 or commonness(key) < UNCOMMON - markup.cased:
         return True
     span = markup.span_at(first)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from harkback_graph.entities import (
+    LISTED_CONFIDENCE,
     SPEAKER,
     THING,
     Form,
@@ -13,19 +14,18 @@ from harkback_graph.entities import (
     entity_id,
     is_split_off,
 )
-from harkback_graph.linking.by_name import Claim, choose_by_name
+from harkback_graph.linking.by_name import SURE, Claim, choose_by_name
 from harkback_graph.linking.by_role import choose_by_role
 from harkback_graph.linking.profiles import Profile
 from harkback_graph.linking.scene import Scene
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import ME, NOBODY, YOU, Span
-from harkback_graph.mentions.roles import BEINGS, role_in
+from harkback_graph.mentions.roles import BEINGS, PERSON, role_in
 from harkback_graph.text.lexicon import is_distinctive
-from harkback_graph.text.words import singular
 
 _WEAKEST_TERM = 0.2
 _MOST_CONTEXT = 24  # keys; a long turn says little about any one name in it
-_GREETINGS = {"hi", "hey", "hello", "thanks", "bye", "morning", "evening", "afternoon", "dear"}
+_GREETINGS = {"hi", "hey", "hello", "thanks", "bye", "morning", "evening", "afternoon", "dear", "congratulations"}
 
 
 def context_of(mentions: Iterable[Mention | Span]) -> set[str]:
@@ -55,7 +55,11 @@ class TurnLinks:
     ) -> tuple[tuple[Mention, ...], tuple[Relation, ...]]:
         related = {stop for subject, _, target in parsed_relations for stop in (subject, target)}
         relations = list(parsed_relations)
-        for group in _groups(self._markup.spans()):
+        spans = self._markup.spans()
+        for span in spans:
+            if span.same and self._is_listener(span):
+                span.same = NOBODY
+        for group in _groups(spans):
             if len(group) > 1 or group[0].confidence >= _WEAKEST_TERM or group[0].stop in related:
                 self._resolve(group)
                 relations += [
@@ -80,48 +84,46 @@ class TurnLinks:
         names = [span for span in group if span.form in (Form.NAME, Form.TERM)]
         owner = self._owner(description) if description else ""
         antecedent = self._scene.antecedent(pronoun.gender) if pronoun else None
-        if antecedent and description and antecedent.type in BEINGS and antecedent.type != description.type:
+        if antecedent and description and not _can_be(antecedent, owner, description):
             antecedent = None
-        entity, certainty = None, 1.0
+        entity, certainty = antecedent.id if antecedent else None, 1.0
         if names:
-            entity, certainty = self._choose_named(names, group, description, owner)
-            if antecedent and (not antecedent.names or not entity):
-                entity = self._join(entity, antecedent)
-        elif antecedent:
-            entity = antecedent.id
-        if description:
+            named, certainty = self._choose_named(names, self._claim(group, description, owner, antecedent))
+            # "We call her Bibi" gives a known person one more name, whoever else is called that.
+            if not antecedent or (named and not antecedent.names):
+                entity = self._join(named, antecedent) if antecedent else named
+        if description and certainty >= SURE:
             entity = self._choose_described(entity, description, owner, named=bool(names))
         if entity is None and len(group) == 1:
             if pronoun:
                 return
             if description and description.owner == NOBODY:  # "the doctor" is nobody in particular
-                group = [
-                    Span(description.first, description.stop, Form.TERM, description.key, confidence=0.5)
-                ]
-                entity = self._profiles.terms.get(description.key)
-        entity = entity or self._new_id(group[0])
+                key = description.key.removeprefix("new ")
+                group = [Span(description.first, description.stop, Form.TERM, key, confidence=0.5)]
+                entity = self._profiles.term(key)
+        unsure = certainty < SURE and not antecedent
+        entity = self._new_id(group[0]) if unsure or not entity else entity
         for span in group:
-            self._record(span, entity, certainty)
+            self._record(span, entity, certainty, unsure)
 
-    def _choose_named(
-        self, names: list[Span], group: list[Span], description: Span | None, owner: str
-    ) -> tuple[int | None, float]:
-        type = next((span.type for span in (description, *group) if span and span.type != THING), THING)
-        gender = next((span.gender for span in group if span.gender), Gender.UNKNOWN)
-        role = role_in(description.key) if description else None
+    def _choose_named(self, names: list[Span], claim: Claim) -> tuple[int | None, float]:
         for span in names:
             if span.form == Form.NAME or span.type != THING:
-                profile, certainty = choose_by_name(
-                    Claim(span.key, span.title, type, gender, role, owner), self._scene
-                )
+                profile, certainty = choose_by_name(span, claim, self._scene)
                 if profile:
                     return profile.id, certainty
-            plain = span.form == Form.TERM or (
-                type not in BEINGS and not span.guess == "person" and is_distinctive(span.key)
-            )
-            if plain and (entity := self._profiles.terms.get(singular(span.key))):
+            is_being = claim.type in BEINGS or span.guess == PERSON
+            plain = span.form == Form.TERM or (not is_being and is_distinctive(span.key))
+            if plain and (entity := self._profiles.term(span.key)):
                 return entity, 1.0
         return None, 1.0
+
+    @staticmethod
+    def _claim(group: list[Span], description: Span | None, owner: str, antecedent: Profile | None) -> Claim:
+        types = [span.type for span in (description, *group, antecedent) if span and span.type != THING]
+        gender = next((span.gender for span in group if span.gender), Gender.UNKNOWN)
+        owner, key = (owner, description.key) if description else min(antecedent.roles if antecedent else (), default=("", ""))
+        return Claim(types[0] if types else THING, gender, role_in(key), owner)
 
     def _choose_described(self, entity: int | None, description: Span, owner: str, named: bool) -> int | None:
         holder = choose_by_role(owner, description.key, self._scene, definite=description.owner == NOBODY)
@@ -150,7 +152,7 @@ class TurnLinks:
         # An entity outlives its first mention under the same id.
         return earlier if 0 < earlier < new and earlier not in self._profiles.turns else new
 
-    def _record(self, span: Span, entity: int, certainty: float) -> None:
+    def _record(self, span: Span, entity: int, certainty: float, unsure: bool) -> None:
         self._entities[span.stop] = entity
         mentions = self._scene.mentions
         if span.form == Form.PRONOUN and any(mention.entity == entity for mention in mentions[-32:]):
@@ -161,21 +163,32 @@ class TurnLinks:
             entity, start, end, self._markup.text[start:end], span.key,
             span.guess if span.type == THING and span.guess else span.type,
             span.form,
-            round(span.confidence * certainty if certainty == 1 else max(span.confidence * certainty, 0.5), 2),
+            round(max(span.confidence * certainty, min(span.confidence, LISTED_CONFIDENCE)), 2),
             span.gender,
             self._owner(span) if span.form == Form.DESCRIPTION else "",
             span.title,
             guessed=span.type == THING and bool(span.guess),
             addressed=span.form == Form.NAME and not span.same and self._is_addressed(span),
+            unsure=unsure,
         )  # fmt: skip
         mentions.append(mention)
         self._profiles.learn(self._number, mention)
 
     def _is_addressed(self, span: Span) -> bool:
+        """ "Thanks, Sam", "How are you, Sam?"; but not "this tall guy, Sam"."""
         words = self._markup.words
-        closed = span.stop == len(words) or bool(words[span.stop].gap)
-        greeted = self._markup.key(span.first - 1) in _GREETINGS
-        return span.key in self._owners.values() or (closed and (greeted or words[span.first].gap == ","))
+        if span.key in self._owners.values() or self._markup.key(span.first - 1) in _GREETINGS:
+            return span.stop == len(words) or bool(words[span.stop].gap) or span.key in self._owners.values()
+        ends = span.stop == len(words) or words[span.stop].opens_sentence
+        before = self._markup.span_at(span.first - 1)
+        return ends and words[span.first].gap == "," and not before and self._owners[ME] != ""
+
+    def _is_listener(self, span: Span) -> bool:
+        """In "I miss my mum, Sam", the name may be of whoever is spoken to."""
+        if span.form != Form.NAME or self._markup.words[span.first].gap not in (",", "!", "."):
+            return False
+        named = self._profiles.named(span.key)
+        return span.key == self._owners[YOU] or (len(named) == 1 and named[0].addressed and not named[0].roles)
 
 
 def _groups(spans: list[Span]) -> list[list[Span]]:
@@ -187,3 +200,12 @@ def _groups(spans: list[Span]) -> list[list[Span]]:
         by_stop[span.stop] = by_stop[span.same] if span.same in by_stop else groups[-1]
         by_stop[span.stop].append(span)
     return groups
+
+
+def _can_be(profile: Profile, owner: str, description: Span) -> bool:
+    """Whether "he's my plumber" can be said of it."""
+    role = role_in(description.key)
+    known = [other for whose, key in profile.roles if whose == owner and (other := role_in(key))]
+    if profile.type not in (THING, description.type) or not role:
+        return False
+    return all(other.suits(role) or not (other.is_family and role.is_family) for other in known)

@@ -4,9 +4,10 @@ import re
 
 from harkback_graph.entities import THING, Form, Gender
 from harkback_graph.mentions.markup import Markup
-from harkback_graph.mentions.parsed import Span
+from harkback_graph.mentions.parsed import YOU, Span
 from harkback_graph.mentions.roles import BEINGS, PERSON, PET
 from harkback_graph.text.lexicon import GIVEN_NAMES, PREPOSITIONS
+from harkback_graph.text.words import joined
 
 # Each is matched against the words between two mentions, with clitics spelt out and punctuation kept.
 _BE = r"(is|was|s|has to be|would be)( (now|still|also|actually|really|definitely|probably|just))?"
@@ -16,15 +17,15 @@ _NAMES_IT = re.compile(_NAMED)
 _IS = re.compile(rf"(, )?(who )?{_BE}")
 _IS_A = re.compile(rf"{_BE}( (a|an|the))?")
 _THAT_IS = re.compile(rf"(^| )(that|who|which) {_BE}$")
-_SHORT_FOR = re.compile(r"(, )?(or|aka|short for)")
+_ALSO_KNOWN = re.compile(r"(, )?(aka|(who |but )?goes by|(also |better )?known as|(is |s )?short for)")
 _NOT_IN_APPOSITION = {"is", "was", "has", "had", "will", "would", "and", "or"}
-_REACH = 12  # words
+_REACH = 24  # words
 
 
 def join_appositions(markup: Markup) -> None:
     spans = markup.spans()
     for position, second in enumerate(spans):
-        for first in reversed(spans[max(position - 4, 0) : position]):
+        for first in reversed(spans[max(position - 8, 0) : position]):
             if first.stop > second.first or second.first - first.stop > _REACH:
                 continue
             if _can_be_one(first, second) and _says_same(markup, first, second):
@@ -45,51 +46,71 @@ def _can_be_one(first: Span, second: Span) -> bool:
 
 
 def _says_same(markup: Markup, first: Span, second: Span) -> bool:
+    if _owns_next(markup, second):
+        return False
     between = _between(markup, first, second)
-    last = markup.words[second.stop - 1]
-    owns = _owns_next(markup, second)
     if first.form == Form.PRONOUN:
-        if second.form == Form.DESCRIPTION:
-            return first.key in ("he", "she") and bool(_IS.fullmatch(between)) and not owns
-        calls = markup.key(first.first - 1) in ("call", "calls", "called", "named") and not between
-        return calls or bool(_NAMES_IT.fullmatch(between)) or (between == "s just" and not last.clitic)
+        return _explains_pronoun(markup, first, second, between)
     if first.form == Form.DESCRIPTION:
-        if second.form == Form.DESCRIPTION or owns:
-            return False
-        if _NAMES_IT.fullmatch(between):
-            return between != "called" or first.key.startswith(
-                "new "
-            )  # "my sister called Ana" may be a phone call
-        if second.form == Form.TERM:
-            return bool(
-                _IS_A.fullmatch(between)
-                if first.type != THING or " " in first.key
-                else _IS.fullmatch(between)
-            ) and (first.type in (THING, second.type) or (second.type == THING and first.type == "medication"))
-        if _BESIDE.fullmatch(between):
-            return not _is_listed(markup, first, second, between) and not _is_addressed(
-                markup, first, second, between
-            )
-        return bool((_IS if first.type in BEINGS else _IS_A).fullmatch(between))
+        return second.form != Form.DESCRIPTION and _names_description(markup, first, second, between)
     if second.form == Form.DESCRIPTION:
-        if owns or (second.key.startswith("new ") and markup.key(second.first) != "my"):
-            return False
-        if _IS.fullmatch(between):
-            return not _is_object(markup, first) or between.startswith((",", "who"))
-        if first.form == Form.TERM and first.type != second.type:
-            return False
-        if _THAT_IS.search(between):
-            return not _is_object(markup, first) or second.first - first.stop <= 3
-        return _stands_after(markup, first, second, between)
-    if first.form == second.form == Form.NAME:
-        short = markup.key(second.stop) == "for" and markup.key(second.stop + 1) == "short"
-        return bool(short and _BESIDE.fullmatch(between)) or between in (
-            "goes by",
-            "aka",
-            ", aka",
-            ", known as",
-        )
-    return False
+        return _describes_name(markup, first, second, between)
+    return first.form == second.form == Form.NAME and _is_alias(markup, second, between)
+
+
+def _explains_pronoun(markup: Markup, pronoun: Span, second: Span, between: str) -> bool:
+    """ "She's my nurse", "her name is Ana", "we call him Tank"."""
+    is_said_to_be = pronoun.key in ("he", "she") and bool(_IS.fullmatch(between))
+    if second.form == Form.DESCRIPTION:
+        return is_said_to_be
+    if not between and markup.key(pronoun.first - 1) in ("call", "calls", "called", "named"):
+        return markup.key(pronoun.first - 2) not in ("nearly", "almost", "never", "dont", "not", "nobody")
+    return bool(_NAMES_IT.fullmatch(between)) or (is_said_to_be and PERSON in (second.guess, second.type))
+
+
+def _names_description(markup: Markup, description: Span, name: Span, between: str) -> bool:
+    """ "My sister, Ana", "my gym is Ironworks", "My son rang. Callum."."""
+    if _NAMES_IT.fullmatch(between):
+        # "My sister called Ana" is a phone call; "my dog called Rex" is not.
+        return between != "called" or description.key.startswith("new ") or description.type != PERSON
+    if description.type not in BEINGS and _IS_A.fullmatch(between):
+        return name.form == Form.NAME or description.type in (THING, name.type, "medication")
+    if name.form == Form.TERM:
+        return name.type == description.type and bool(_BESIDE.fullmatch(between))
+    if _has_other_gender(description, name) or name.guess == "place":
+        return False
+    if _IS.fullmatch(between):
+        return name.guess == PERSON or name.type == PERSON or markup.words[name.stop - 1].tag[:2] != "JJ"
+    if between == ",":
+        return description.owner != YOU and not _opens_list_or_clause(markup, name)
+    if _BESIDE.fullmatch(between):
+        return True
+    nearest = markup.last_before(name, Form.DESCRIPTION, Form.NAME) is description
+    return description.type in BEINGS and description.owner != YOU and nearest and _is_fragment(markup, name)
+
+
+def _describes_name(markup: Markup, name: Span, description: Span, between: str) -> bool:
+    """ "Ana is my sister", "Tam, that's my pal", "Ana, my sister, rang"."""
+    if description.key.startswith("new ") and markup.key(description.first) != "my":
+        return False
+    if _has_other_gender(description, name) or (name.form == Form.TERM and name.type != description.type):
+        return False
+    if _IS.fullmatch(between):
+        return not _is_object(markup, name) or between.startswith((",", "who"))
+    if between == "as" or (between == "for" and description.type == "medication"):
+        return True
+    if _THAT_IS.search(between) or (markup.words[description.first].opens_sentence and _is_fragment(markup, description)):
+        nearest = markup.last_before(description, Form.DESCRIPTION, Form.NAME) is name or name.form == Form.TERM
+        return nearest and (not _is_object(markup, name) or description.first - name.stop <= 3)
+    return _stands_after(markup, name, description, between)
+
+
+def _is_alias(markup: Markup, second: Span, between: str) -> bool:
+    """ "Margaret, Peggy for short"."""
+    following = (markup.key(second.stop), markup.key(second.stop + 1))
+    if between in (", or", "or") and following[0] == "as":
+        return True
+    return bool(_ALSO_KNOWN.fullmatch(between) or (following == ("for", "short") and second.first and len(between) < 5))
 
 
 def _between(markup: Markup, first: Span, second: Span) -> str:
@@ -113,18 +134,32 @@ def _is_object(markup: Markup, span: Span) -> bool:
     return markup.key(span.first - 1) in PREPOSITIONS and not markup.words[span.first].gap
 
 
-def _is_listed(markup: Markup, first: Span, second: Span, between: str) -> bool:
-    """ "my sister, Tom and I"."""
-    return between == "," and markup.key(second.stop) in ("and", "or") and not markup.words[second.stop].gap
+def _has_other_gender(description: Span, name: Span) -> bool:
+    gender = GIVEN_NAMES.get(name.key.partition(" ")[0])
+    return bool(description.type == PERSON and description.gender and gender and gender != description.gender)
 
 
-def _is_addressed(markup: Markup, first: Span, second: Span, between: str) -> bool:
-    """Whether the name opens a new clause, or its gender rules it out: "I saw my mum, Tom came too"."""
-    gender = GIVEN_NAMES.get(second.key.partition(" ")[0], Gender.UNKNOWN)
-    if first.gender and gender and gender != first.gender:
-        return True
-    after = markup.words[second.stop] if second.stop < len(markup.words) else None
-    return between == "," and after is not None and not after.gap and after.tag in ("VBD", "VBZ", "MD")
+def _opens_list_or_clause(markup: Markup, name: Span) -> bool:
+    """ "My sister, Tom and I"; "I saw my mum, Jo came too"."""
+    if not joined(markup.words, name.stop):
+        return False
+    after = markup.words[name.stop]
+    return after.key in ("and", "or") or after.tag in ("VBD", "VBZ", "MD")
+
+
+def _is_fragment(markup: Markup, span: Span) -> bool:
+    """Whether it is thrown in by itself, as the subject or object of nothing."""
+    words = markup.words
+    if words[span.stop - 1].clitic:
+        return False
+    if markup.cased:
+        closed = span.stop == len(words) or words[span.stop].gap[:1] in (".", ",", "!")
+        listed = markup.span_at(span.stop) and markup.key(span.stop + 1) in ("and", "or")
+        return words[span.first].opens_sentence and closed and not listed
+    before, after = words[span.first - 1], words[span.stop] if span.stop < len(words) else None
+    if after and (after.tag.startswith(("VB", "MD")) or after.key == "and"):
+        return False
+    return before.tag in ("RB", "EX", "UH") or before.key in ("coming", "died", "rang", "here", "there")
 
 
 def _stands_after(markup: Markup, name: Span, description: Span, between: str) -> bool:
@@ -135,9 +170,10 @@ def _stands_after(markup: Markup, name: Span, description: Span, between: str) -
     following = markup.span_at(description.stop)
     if following and following.form == Form.NAME and after and not after.gap:
         return False
-    if between in (",", "(", "–", "—", "."):
-        return after is None or bool(after.gap) or (between != "." and after.key in PREPOSITIONS)
+    if between in (",", "(", "–", "—"):
+        return after is None or bool(after.gap) or after.key in PREPOSITIONS
     if between or markup.cased:
         return False
     opens_clause = after is not None and (after.key in _NOT_IN_APPOSITION or after.tag.startswith("VB"))
-    return not opens_clause and not markup.words[description.stop - 1].clitic
+    is_object = name.first > 0 and (markup.words[name.first - 1].tag.startswith("VB") or _is_object(markup, name))
+    return not (opens_clause and (is_object or not markup.words[name.first].tag))

@@ -7,9 +7,9 @@ from harkback_graph.mentions.roles import BEINGS, PERSON, PET, ROLES, Role
 from harkback_graph.text.lexicon import (
     DETERMINERS,
     FUNCTION_WORDS,
-    GIVEN_NAMES,
     UNCOMMON,
     commonness,
+    is_given_name,
     word_class,
 )
 from harkback_graph.text.words import joined, keys_of, singular
@@ -29,6 +29,7 @@ _TELLING = {
     "other": "other",
 }
 _MOST_MODIFIERS = 3
+_NAMING_REACH = 8  # words
 
 
 def find_pronouns(markup: Markup) -> None:
@@ -115,7 +116,8 @@ def _describe(markup: Markup, first: int, start: int, owner: int) -> bool:
         return False
     at, stop, role = found
     last = markup.words[stop - 1]
-    if role.type not in BEINGS and (owner not in (ME, YOU) or _heads_compound(markup, stop)):
+    specific = owner in (ME, YOU) or (role.type == "medication" and at > start)
+    if role.type not in BEINGS and (not specific or _heads_compound(markup, stop)):
         return False
     if (owner == NOBODY and role.how_many == "many") or (
         role.type == PET and markup.key(stop) in _PET_THINGS
@@ -164,20 +166,16 @@ def _is_possessive(markup: Markup, index: int, role: Role) -> bool:
 def _describe_newcomer(markup: Markup, article: int) -> None:
     """ "I've got a dog", "a friend called Ana": a being that is the speaker's, or is about to be named."""
     found = _match_role(markup, article + 1)
-    if not found or found[2].type not in BEINGS:
+    if not found or found[2].type not in BEINGS or markup.key(found[1]) in _PET_THINGS:
         return
     at, stop, role = found
+    lead = {markup.key(index) for index in range(article - 3, article)}
     had = markup.key(article - 1) in _HAVING or (article > 0 and markup.words[article - 1].clitic == "ve")
-    subjects = [key for index in range(article - 3, article) if (key := markup.key(index)) in ("i", "we")]
-    denied = any(
-        markup.key(index) in ("dont", "never", "if", "not", "to") for index in range(article - 4, article)
-    )
-    named = markup.key(stop) in ("called", "named") or markup.key(stop) in GIVEN_NAMES
-    if ((had and subjects and not denied) or named) and markup.key(stop) not in _PET_THINGS:
-        owner = ME if subjects else NOBODY
-        markup.add(
-            Span(at, stop, Form.DESCRIPTION, f"new {role.name}", role.type, 0.7, role.gender, owner=owner)
-        )
+    mine = had and bool(lead & {"i", "we"}) and not lead & {"dont", "never", "if", "not", "to"}
+    named = is_given_name(markup.key(stop)) and markup.continues(stop)
+    if mine or named or any(_names_at(markup, index) for index in range(stop, stop + _NAMING_REACH)):
+        owner = ME if lead & {"i", "we"} else NOBODY
+        markup.add(Span(at, stop, Form.DESCRIPTION, f"new {role.name}", role.type, 0.7, role.gender, owner=owner))
 
 
 def _describe_favourite(markup: Markup, first: int) -> None:
@@ -199,3 +197,10 @@ def _describe_favourite(markup: Markup, first: int) -> None:
         stop += 1
     key = f"favourite {keys_of(markup.words, at + 1, stop)}".strip()
     markup.add(Span(first, stop, Form.DESCRIPTION, key, THING, 0.7, owner=_OWNERS[markup.key(first)]))
+
+
+def _names_at(markup: Markup, index: int) -> bool:
+    key = markup.key(index)
+    return key == "named" or (key == "called" and markup.key(index - 1) not in ("i", "he", "she")) or (
+        key in ("name", "names") and markup.key(index - 1) in ("his", "her")
+    )

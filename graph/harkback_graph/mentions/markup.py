@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from harkback_graph.entities import Form
 from harkback_graph.mentions.parsed import Span
 from harkback_graph.text.lexicon import FUNCTION_WORDS
 from harkback_graph.text.words import Word, is_cased, joined, key_at, split_words
@@ -27,6 +28,10 @@ class Markup:
 
     def span_at(self, index: int) -> Span | None:
         return self._claims[index] if 0 <= index < len(self.words) else None
+
+    def last_before(self, span: Span, *forms: Form) -> Span | None:
+        claims = (self._claims[index] for index in range(span.first - 1, -1, -1))
+        return next((claim for claim in claims if claim and claim.form in forms), None)
 
     def spans(self) -> list[Span]:
         return list({span.stop: span for span in self._claims if span}.values())

@@ -16,6 +16,7 @@ from harkback_graph.text.lexicon import (
     RARE,
     UNCOMMON,
     commonness,
+    is_given_name,
     word_class,
 )
 from harkback_graph.text.words import joined, keys_of, singular
@@ -28,6 +29,8 @@ _NUMBERED = dict.fromkeys(word_class("numbered places"), "place") | dict.fromkey
     word_class("numbered things"), THING
 )
 _PET_THINGS = word_class("pet things")
+_HUMAN_VERBS = word_class("human verbs")
+_VERBS_WITH_HUMAN_OBJECTS = word_class("verbs with human objects")
 _CONNECTORS = {"of", "de", "da", "del", "van", "von", "der", "al", "bin", "la", "the"}
 _NAMING = {"called", "named", "name", "names", "nicknamed"}
 _MOST_WORDS = 6
@@ -130,55 +133,49 @@ def find_names(markup: Markup) -> None:
 
 
 def _add_name(markup: Markup, first: int, stop: int, confidence: float) -> None:
-    span = markup.add(Span(first, stop, Form.NAME, keys_of(markup.words, first, stop), confidence=confidence))
+    span = Span(first, stop, Form.NAME, keys_of(markup.words, first, stop), confidence=confidence)
+    before = markup.key(first - 1)
     ending = NAME_ENDINGS.get(markup.key(stop - 1)) if stop - first > 1 else None
-    if ending and (
-        markup.key(first) not in GIVEN_NAMES or markup.key(first - 1) in ("at", "in", "on", "the")
-    ):
+    if ending and (markup.key(first) not in GIVEN_NAMES or before in ("at", "in", "on", "the")):
         span.type = ending
-    elif markup.key(first) in GIVEN_NAMES:
+    elif is_given_name(markup.key(first)) or (stop - first <= 2 and _acts_as_person(markup, first, stop)):
         span.guess = PERSON
-    elif not markup.cased and markup.key(first - 1) in ("in", "near"):
+    elif before == "near" or (before == "in" and not markup.cased):
         span.guess = "place"
+    span.other = before in ("other", "another", "different") or (markup.key(first - 2), before) == ("not", "the")
+    markup.add(span)
 
 
 def _capital_confidence(markup: Markup, index: int) -> float:
     word = markup.words[index]
-    if len(word.key) < 2 or (word.text.isupper() and commonness(word.key) > EVERYDAY and word.key != "us"):
+    level = commonness(word.key)
+    if len(word.key) < 2 or (word.text.isupper() and level > EVERYDAY):
         return 0
     if not word.opens_sentence:
         return 0.9
-    if word.key in GIVEN_NAMES:
-        return 0.9 if commonness(word.key) < EVERYDAY or may_be_noun(word) else 0
+    if is_given_name(word.key):
+        return 0.9 if level < EVERYDAY or may_be_noun(word) else 0
     if markup.continues(index + 1) and markup.is_proper(index + 1):
         # "Tussock Joinery", but not the first word of "Ask Maria".
-        plain = not word.tag.startswith("NNP") and commonness(word.key) > UNCOMMON
-        before_name = markup.key(index + 1) in GIVEN_NAMES and commonness(word.key) > UNCOMMON
-        return 0 if plain or before_name else 0.8
-    return 0.7 if _is_unknown(markup, index) else 0
+        everyday = level > UNCOMMON and (not word.tag.startswith("NN") or markup.key(index + 1) in GIVEN_NAMES)
+        return 0 if everyday else 0.8
+    return 0.7 if _is_unknown(markup, index) or _is_tagged_as_name(markup, index) else 0
 
 
 def _lower_case_confidence(markup: Markup, index: int) -> float:
     word = markup.words[index]
-    if markup.cased and not word.text.islower() and not word.text[0].isdigit() and word.text.isascii():
+    level = commonness(word.key)
+    if markup.cased and not word.text.islower() and word.text[0].islower():
         return 0.8  # "eBay"
     if _is_cued(markup, index):
         return 0.8
     if markup.cased:
-        return 0.6 if word.key in GIVEN_NAMES and commonness(word.key) < UNCOMMON - 0.5 else 0
-    if word.key in GIVEN_NAMES or (word.key[-1] == "s" and word.key[:-1] in GIVEN_NAMES):
-        if commonness(word.key) < UNCOMMON:
-            return 0.8
-        bare = markup.key(index - 1) not in DETERMINERS and may_be_noun(word) and word.key in GIVEN_NAMES
-        compound = word.dependency == "compound" and word.tag == "NN"
-        modified = (
-            index > 0
-            and markup.words[index - 1].tag in ("JJ", "NN")
-            and markup.words[index - 1].head == index
-        )
-        if bare and not compound and not modified:
-            return 0.6
-    return 0.6 if _is_unknown(markup, index) else 0
+        return 0.6 if word.key in GIVEN_NAMES and level < UNCOMMON - 0.5 else 0
+    if level < UNCOMMON and (word.key in GIVEN_NAMES or word.key.removesuffix("s") in GIVEN_NAMES):
+        return 0.8
+    if is_given_name(word.key) and _is_bare_noun(markup, index):
+        return 0.6
+    return 0.6 if _is_unknown(markup, index) or _is_tagged_as_name(markup, index) else 0
 
 
 def _is_unknown(markup: Markup, index: int) -> bool:
@@ -205,7 +202,7 @@ def _is_cued(markup: Markup, index: int) -> bool:
             or markup.key(index - 1) != singular(markup.key(index - 1))
         ):
             return False
-        if word.key in GIVEN_NAMES or commonness(word.key) < UNCOMMON - 0.7:
+        if is_given_name(word.key) or commonness(word.key) < UNCOMMON - 0.7:
             return may_be_noun(word) or commonness(word.key) < UNCOMMON
         return role.type == PET and word.tag in ("NN", "NNP") and word.key not in _PET_THINGS
     if word.gap or word.tag.startswith("RB") or word.tag in ("VBD", "VBG", "VBZ") or word.key in CALENDAR:
@@ -260,7 +257,7 @@ def _is_surname(markup: Markup, index: int) -> bool:
         return may_be_noun(word)
     if len(before) == 1 or _is_unknown(markup, index):
         return True
-    if before in GIVEN_NAMES:
+    if is_given_name(before):
         return word.tag == "NNP" or (commonness(word.key) < UNCOMMON and word.tag == "NN")
     return word.tag == "NNP" and commonness(word.key) < UNCOMMON and word.key not in GIVEN_NAMES
 
@@ -281,3 +278,31 @@ def _may_modify(markup: Markup, index: int) -> bool:
     word = markup.words[index]
     free = markup.is_free(index, index + 1) and word.key not in FUNCTION_WORDS
     return free and (may_be_noun(word) or word.tag == "JJ")
+
+
+def _acts_as_person(markup: Markup, first: int, stop: int) -> bool:
+    if markup.key(first - 1) in DETERMINERS | PREPOSITIONS and not markup.words[first].gap:
+        return False
+    speaks = joined(markup.words, stop) and markup.key(stop) in _HUMAN_VERBS
+    return speaks or (joined(markup.words, first) and markup.key(first - 1) in _VERBS_WITH_HUMAN_OBJECTS)
+
+
+def _is_tagged_as_name(markup: Markup, index: int) -> bool:
+    """The tagger calls many a plain noun proper, so the word must be uncommon too."""
+    word = markup.words[index]
+    level = commonness(word.key)
+    if level >= UNCOMMON or markup.key(index - 1) in DETERMINERS and not word.gap or not word.key.isalpha():
+        return False
+    acts = may_be_noun(word) and word.tag != "NNS" and _acts_as_person(markup, index, index + 1)
+    before_surname = may_be_noun(word) and markup.continues(index + 1) and _is_unknown(markup, index + 1)
+    return acts or before_surname or (word.tag == "NNP" and level < UNCOMMON - 0.4 and len(word.key) > 2)
+
+
+def _is_bare_noun(markup: Markup, index: int) -> bool:
+    """Whether "bill" or "rose" stands as a name would, with no article or adjective."""
+    word, before = markup.words[index], markup.words[max(index - 1, 0)]
+    if index and (before.key in DETERMINERS or (before.tag in ("JJ", "NN") and before.head == index)):
+        return False
+    if commonness(word.key) < UNCOMMON or _acts_as_person(markup, index, index + 1):
+        return True
+    return may_be_noun(word) and not (word.dependency == "compound" and word.tag == "NN")

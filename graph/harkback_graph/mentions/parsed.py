@@ -25,6 +25,7 @@ class Span(msgspec.Struct, array_like=True, gc=False):
     owner: int = NOBODY  # whose "sister"
     same: int = NOBODY  # an earlier span that the turn says is the same entity
     guess: str = ""  # a likely type, where none is known
+    other: bool = False  # "the other Sam"
 
 
 class ParsedTurn(msgspec.Struct, frozen=True, array_like=True):

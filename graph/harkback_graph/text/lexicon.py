@@ -86,3 +86,7 @@ def _nicknames() -> NickNamer:
 def other_forms(name: str) -> frozenset[str]:
     """Bob for Robert, and Robert for Bob."""
     return frozenset(_nicknames().nicknames_of(name) | _nicknames().canonicals_of(name))
+
+
+def is_given_name(key: str) -> bool:
+    return key in GIVEN_NAMES or (commonness(key) < UNCOMMON - 0.3 and bool(other_forms(key)))

@@ -29,9 +29,9 @@ class Phrases(Generic[Value]):
         return iter(self._values)
 
     def match(self, words: list[Word], first: int) -> tuple[int, str, Value] | None:
-        """The stop, key and value of the longest phrase that starts here. It may end in a plural."""
+        """The stop, key and value of the longest phrase that starts here. It may end in an added "s"."""
         opening = words[first].key
-        longest = self._longest.get(opening) or (opening[-1] == "s" and self._longest.get(singular(opening)))
+        longest = self._longest.get(opening) or (opening[-1] == "s" and 1)
         if not longest:
             return None
         limit = first + 1
@@ -39,7 +39,7 @@ class Phrases(Generic[Value]):
             limit += 1
         for stop in range(limit, first, -1):
             written = keys_of(words, first, stop)
-            for key in (written, singular(written)):
+            for key in (written, singular(written), written.removesuffix("s")):
                 if key in self._values:
                     return stop, key, self._values[key]
         return None
