@@ -10,7 +10,7 @@ from harkback_graph.entities import THING, Gender
 from harkback_graph.linking.profiles import Profile
 from harkback_graph.linking.scene import Scene
 from harkback_graph.mentions.parsed import Span
-from harkback_graph.mentions.roles import BEINGS, EPITHETS, PERSON, PET, Role, role_in
+from harkback_graph.mentions.roles import BEINGS, EPITHETS, PERSON, PET, TITLES_AFTER, Role, role_in
 from harkback_graph.text.lexicon import GIVEN_NAMES, RARE, commonness, other_forms
 from harkback_graph.text.sounds import Likeness, likeness, sound_keys
 
@@ -108,8 +108,15 @@ def _conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) -> bool
         if any((title in EPITHETS) == is_epithet for title in profile.titles):
             return {name.title, *profile.titles} != {"dr", "prof"}
         informal = any(role.is_family or role.circle in ("friend", "partner") for _, role in roles)
-        if not is_epithet and name.title not in _KIN_TITLES and (informal or name.key in GIVEN_NAMES):
+        if name.title in _KIN_TITLES or name.title in TITLES_AFTER:
+            if not informal and any(" " in known for known in profile.names):
+                return True
+        elif is_epithet or informal or name.key in GIVEN_NAMES:
             return not _has_role(claim, profile)
+    if claim.role and not roles and " " not in name.key and name.key not in profile.names:
+        # One who has only been called by a full name is not "my cousin Divya", nor the dog.
+        full_names = any(" " in known for known in profile.names)
+        return full_names and (claim.role.is_family or claim.role.type == PET) and scene.distance(profile) is None
     if not claim.role or not roles:
         return False
     if any(role.suits(claim.role) and (owner == claim.owner or role.type == PET) for owner, role in roles):

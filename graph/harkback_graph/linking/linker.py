@@ -13,7 +13,7 @@ from harkback_graph.entities import Form, LinkedTurn, Mention, Relation
 from harkback_graph.linking.catalogue import Catalogue
 from harkback_graph.linking.profiles import Profiles
 from harkback_graph.linking.scene import RECENT_TURNS, Scene
-from harkback_graph.linking.spotting import spot_names
+from harkback_graph.linking.spotting import spot_known
 from harkback_graph.linking.turn import TurnLinks, context_of
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import ParsedTurn
@@ -77,7 +77,7 @@ class Linker:
             markup.add(span)
         if self._catalogue:
             self._catalogue.introduce(markup, self.profiles)
-        spot_names(markup, self.profiles.by_name, self.profiles.by_sound)
+        spot_known(markup, self.profiles)
         call = zlib.crc32(utterance.call_id.encode(errors="replace"))
         voice = key_of(utterance.speaker)
         if _UNNAMED_SPEAKER.fullmatch(voice):

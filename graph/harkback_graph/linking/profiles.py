@@ -8,7 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable
 
-from harkback_graph.entities import THING, Form, Gender, Mention
+from harkback_graph.entities import LISTED_CONFIDENCE, THING, Form, Gender, Mention
 from harkback_graph.mentions.names import NAME_ENDINGS, STREET_WORDS
 from harkback_graph.mentions.roles import BEINGS, PERSON, role_in, split_title
 from harkback_graph.mentions.vocabulary import BUILT_IN
@@ -55,6 +55,7 @@ class Profiles:
         self.by_name: Phrases[list[Profile]] = Phrases()  # full names and their short forms
         self.by_sound: dict[str, list[str]] = {}  # keys of `by_name`
         self._terms: dict[str, int] = {}
+        self.compounds: Phrases[bool] = Phrases()  # terms of several words
         self.turns: dict[int, array[int]] = {}  # where each entity is mentioned, in no order
         self._keep_turns = keep_turns
         self._by_role: dict[tuple[str, str], list[Profile]] = {}
@@ -80,6 +81,8 @@ class Profiles:
                 numbers.append(number)
         if mention.form == Form.TERM and mention.type == THING:
             self._terms[_term_key(mention.key)] = mention.entity
+            if " " in mention.key and mention.confidence >= LISTED_CONFIDENCE:
+                self.compounds.setdefault(mention.key, True)
         elif not mention.unsure:
             self._learn_profile(number, mention)
 

@@ -86,6 +86,8 @@ class TurnLinks:
         antecedent = self._scene.antecedent(pronoun.gender) if pronoun else None
         if antecedent and description and not _can_be(antecedent, owner, description):
             antecedent = None
+        if antecedent and antecedent.titles and any(span.title not in ("", *antecedent.titles) for span in names):
+            antecedent = None
         entity, certainty = antecedent.id if antecedent else None, 1.0
         if names:
             named, certainty = self._choose_named(names, self._claim(group, description, owner, antecedent))
@@ -206,6 +208,6 @@ def _can_be(profile: Profile, owner: str, description: Span) -> bool:
     """Whether "he's my plumber" can be said of it."""
     role = role_in(description.key)
     known = [other for whose, key in profile.roles if whose == owner and (other := role_in(key))]
-    if profile.type not in (THING, description.type) or not role:
-        return False
+    if not role or profile.type not in (THING, role.type):
+        return not role
     return all(other.suits(role) or not (other.is_family and role.is_family) for other in known)

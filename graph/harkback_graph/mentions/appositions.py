@@ -16,6 +16,7 @@ _BESIDE = re.compile(r"[,:(–—]?")
 _NAMES_IT = re.compile(_NAMED)
 _IS = re.compile(rf"(, )?(who )?{_BE}")
 _IS_A = re.compile(rf"{_BE}( (a|an|the))?")
+_IS_SOMEBODY = re.compile(rf"{_BE} (a|an|one|this)( \w+){{1,4}} ,")
 _THAT_IS = re.compile(rf"(^| )(that|who|which) {_BE}$")
 _ALSO_KNOWN = re.compile(r"(, )?(aka|(who |but )?goes by|(also |better )?known as|(is |s )?short for)")
 _NOT_IN_APPOSITION = {"is", "was", "has", "had", "will", "would", "and", "or"}
@@ -85,6 +86,8 @@ def _names_description(markup: Markup, description: Span, name: Span, between: s
         return description.owner != YOU and not _opens_list_or_clause(markup, name)
     if _BESIDE.fullmatch(between):
         return True
+    if _IS_SOMEBODY.fullmatch(between):
+        return name.guess == PERSON and not joined(markup.words, name.stop)
     nearest = markup.last_before(name, Form.DESCRIPTION, Form.NAME) is description
     return description.type in BEINGS and description.owner != YOU and nearest and _is_fragment(markup, name)
 
@@ -97,6 +100,8 @@ def _describes_name(markup: Markup, name: Span, description: Span, between: str)
         return False
     if _IS.fullmatch(between):
         return not _is_object(markup, name) or between.startswith((",", "who"))
+    if between == "the" and description.type in BEINGS and name.form == Form.NAME:  # "Sam the plumber"
+        return not markup.words[description.stop].tag.startswith("VB") if joined(markup.words, description.stop) else True
     if between == "as" or (between == "for" and description.type == "medication"):
         return True
     if _THAT_IS.search(between) or (markup.words[description.first].opens_sentence and _is_fragment(markup, description)):

@@ -18,6 +18,7 @@ PRONOUNS = dict.fromkeys(("she", "her"), Gender.FEMALE) | dict.fromkeys(("he", "
 
 _OWNERS = {"my": ME, "our": ME, "your": YOU}
 _PET_THINGS = word_class("pet things")
+_FAMILY_NAMES = word_class("family names")
 _HAVING = {"have", "got", "has", "had", "adopted", "getting", "rescued"}
 _FAVOURITE = ("favorite", "favourite", "fave")
 # Before a role, these tell one holder from another. Other words ("my lovely wife") are left out of the key.
@@ -43,7 +44,10 @@ def find_descriptions(markup: Markup) -> None:
     for index, word in enumerate(markup.words):
         span = markup.span_at(index)
         if word.key in _OWNERS and not span:
-            _describe(markup, index, index + 1, _OWNERS[word.key]) or _describe_favourite(markup, index)
+            if not _describe(markup, index, index + 1, _OWNERS[word.key]):
+                if word.key != "your":
+                    _describe_favourite(markup, index)
+                _describe_predicate(markup, index)
         elif word.key in ("his", "her") and span and word.tag != "PRP":
             _describe(markup, index, index + 1, span.stop)
         elif word.key == "the" and not span:
@@ -73,7 +77,7 @@ def _describe_owned(markup: Markup, owner: Span, index: int) -> None:
 
 def _is_used_as_name(markup: Markup, index: int) -> bool:
     """ "Mum rang", but not "a good mum"."""
-    if markup.key(index) not in ("mum", "mom", "dad", "grandma", "grandpa", "grandad", "mam"):
+    if markup.key(index) not in _FAMILY_NAMES:
         return False
     before = markup.words[max(index - 1, 0)]
     bare = not joined(markup.words, index) or not (before.key in DETERMINERS or before.tag in ("JJ", "NN"))
@@ -142,7 +146,7 @@ def _describe(markup: Markup, first: int, start: int, owner: int) -> bool:
             _TELLING.get(word.key, word.key)
             for word in markup.words[start:at]
             if word.key in _TELLING
-            or (role.type == PERSON and word.tag in ("NN", "VBG") and role.how_many == "one")
+            or (role.type == PERSON and word.tag in ("NN", "VBG") and not role.is_family)
         ]
     key = " ".join([*telling, role.name])
     markup.add(Span(first, stop, Form.DESCRIPTION, key, role.type, 0.85, role.gender, owner=owner))
@@ -204,3 +208,18 @@ def _names_at(markup: Markup, index: int) -> bool:
     return key == "named" or (key == "called" and markup.key(index - 1) not in ("i", "he", "she")) or (
         key in ("name", "names") and markup.key(index - 1) in ("his", "her")
     )
+
+
+def _describe_predicate(markup: Markup, first: int) -> None:
+    """After "he's" or "she is", any noun is a role: "he's my sound guy"."""
+    subject = first - 1 - (markup.key(first - 1) in ("is", "was"))
+    if markup.key(subject) not in ("he", "she") or (subject == first - 1 and not markup.words[subject].clitic):
+        return
+    stop = first + 1
+    while stop <= first + _MOST_MODIFIERS and markup.continues(stop) and _may_modify(markup, stop):
+        stop += 1
+    while stop > first + 1 and not may_be_noun(markup.words[stop - 1]):
+        stop -= 1
+    if stop > first + 1 and markup.is_free(first, stop):
+        key = keys_of(markup.words, first + 1, stop)
+        markup.add(Span(first, stop, Form.DESCRIPTION, key, confidence=0.7, owner=_OWNERS[markup.key(first)]))

@@ -3,7 +3,7 @@
 from harkback_graph.entities import THING, Form, Gender
 from harkback_graph.mentions.markup import Markup, may_be_noun
 from harkback_graph.mentions.parsed import Span
-from harkback_graph.mentions.roles import EPITHETS, PERSON, PET, ROLES, TITLES, role_in
+from harkback_graph.mentions.roles import EPITHETS, PERSON, PET, ROLES, TITLES, TITLES_AFTER, role_in
 from harkback_graph.text.lexicon import (
     CALENDAR,
     DETERMINERS,
@@ -31,7 +31,8 @@ _NUMBERED = dict.fromkeys(word_class("numbered places"), "place") | dict.fromkey
 _PET_THINGS = word_class("pet things")
 _HUMAN_VERBS = word_class("human verbs")
 _VERBS_WITH_HUMAN_OBJECTS = word_class("verbs with human objects")
-_CONNECTORS = {"of", "de", "da", "del", "van", "von", "der", "al", "bin", "la", "the"}
+_VAGUE = LIGHT_NOUNS - CALENDAR
+_CONNECTORS = {"of", "de", "da", "del", "van", "von", "der", "al", "bin", "la", "the", "and"}
 _NAMING = {"called", "named", "name", "names", "nicknamed"}
 _MOST_WORDS = 6
 
@@ -94,7 +95,7 @@ def find_titled(markup: Markup) -> None:
 
 def _follows_epithet(markup: Markup, index: int) -> bool:
     key = markup.key(index)
-    if markup.key(index - 2) in DETERMINERS or key in FUNCTION_WORDS:
+    if markup.key(index - 2) in DETERMINERS - {"that"} or key in FUNCTION_WORDS:
         return False
     if markup.cased:
         return markup.words[index - 1].capitalised and markup.is_proper(index) and key in GIVEN_NAMES
@@ -122,7 +123,7 @@ def _follows_title(markup: Markup, index: int) -> bool:
 
 def find_names(markup: Markup) -> None:
     for index, word in markup.free_words():
-        if word.key in CALENDAR and not _is_cued(markup, index):
+        if word.key in CALENDAR and not _is_cued(markup, index) or word.key in _VAGUE and not markup.cased:
             continue
         if markup.cased and word.capitalised:
             confidence = _capital_confidence(markup, index)
@@ -143,14 +144,23 @@ def _add_name(markup: Markup, first: int, stop: int, confidence: float) -> None:
     elif before == "near" or (before == "in" and not markup.cased):
         span.guess = "place"
     span.other = before in ("other", "another", "different") or (markup.key(first - 2), before) == ("not", "the")
+    if not markup.cased and span.key not in GIVEN_NAMES and span.key.removesuffix("s") in GIVEN_NAMES:
+        span.key, span.guess = span.key[:-1], PERSON  # "ricks basement"
+    if _is_title_after(markup, stop) and span.type == THING:
+        span.title, span.gender, span.type = markup.key(stop), TITLES_AFTER[markup.key(stop)], PERSON
+        span.stop += 1
     markup.add(span)
 
 
 def _capital_confidence(markup: Markup, index: int) -> float:
     word = markup.words[index]
     level = commonness(word.key)
-    if len(word.key) < 2 or (word.text.isupper() and level > EVERYDAY):
+    if len(word.key) < 2:
+        return 0.8 if _is_initial(markup, index + 1) and word.key not in ("a", "i") else 0
+    if word.text.isupper() and level > EVERYDAY:
         return 0
+    if word.tag == "JJ" and markup.continues(index + 1) and not markup.is_proper(index + 1):
+        return 0  # "Italian food" is a term
     if not word.opens_sentence:
         return 0.9
     if is_given_name(word.key):
@@ -159,7 +169,9 @@ def _capital_confidence(markup: Markup, index: int) -> float:
         # "Tussock Joinery", but not the first word of "Ask Maria".
         everyday = level > UNCOMMON and (not word.tag.startswith("NN") or markup.key(index + 1) in GIVEN_NAMES)
         return 0 if everyday else 0.8
-    return 0.7 if _is_unknown(markup, index) or _is_tagged_as_name(markup, index) else 0
+    if word.key in ("st", "mt") and _is_initial(markup, index + 1):
+        return 0.8
+    return 0.7 if (_is_unknown(markup, index) and word.tag != "UH") or _is_tagged_as_name(markup, index) else 0
 
 
 def _lower_case_confidence(markup: Markup, index: int) -> float:
@@ -192,7 +204,7 @@ def _is_cued(markup: Markup, index: int) -> bool:
     """Whether the words before it announce a name: "my dog biscuit", "her name is grace"."""
     word = markup.words[index]
     before = markup.span_at(index - 1)
-    if word.key in LIGHT_NOUNS - CALENDAR or ROLES.get(singular(word.key)) or word.key[0].isdigit():
+    if word.key in _VAGUE or ROLES.get(singular(word.key)) or word.key[0].isdigit():
         return False
     if before and before.form == Form.DESCRIPTION and joined(markup.words, index) and not markup.cased:
         role = role_in(before.key)
@@ -237,13 +249,16 @@ def _name_stop(markup: Markup, first: int) -> int:
 
 def _is_capitalised_part(markup: Markup, index: int) -> bool:
     word, before = markup.words[index], markup.words[index - 1]
-    initial = word.gap == "." and (len(before.key) == 1 or before.key in ("st", "mt"))
+    initial = _is_initial(markup, index)
     possessed = before.clitic == "s" and word.key in NAME_ENDINGS  # "Castillo's Market"
     if not (joined(markup.words, index) or initial or word.gap == "&" or (possessed and not word.gap)):
         return False
+    if word.key == "and":  # "Pride and Prejudice", but not "Tom and Ana" or "Leeds and York"
+        ends = (before.key, markup.key(index + 1 + (markup.key(index + 1) == "the")))
+        return all(commonness(key) > UNCOMMON and key not in GIVEN_NAMES and key not in CALENDAR for key in ends)
     if word.key in _CONNECTORS and not word.capitalised:
         person = word.key in ("of", "the") and before.key in GIVEN_NAMES
-        return not person and (word.key != "the" or before.key == "of")
+        return not person and (word.key != "the" or before.key in ("of", "and"))
     if word.key in CALENDAR or word.key == "i" or (initial and word.key in FUNCTION_WORDS):
         return False
     return word.capitalised or (word.key[0].isdigit() and len(word.key) < 4 and before.key not in GIVEN_NAMES)
@@ -253,12 +268,14 @@ def _is_surname(markup: Markup, index: int) -> bool:
     word, before = markup.words[index], markup.key(index - 1)
     if word.key == before or word.key in LIGHT_NOUNS or ROLES.get(word.key) or word.key in TITLES:
         return False
+    if _is_title_after(markup, index):
+        return False
     if word.key in NAME_ENDINGS:
         return may_be_noun(word)
     if len(before) == 1 or _is_unknown(markup, index):
         return True
     if is_given_name(before):
-        return word.tag == "NNP" or (commonness(word.key) < UNCOMMON and word.tag == "NN")
+        return commonness(word.key) < {"NNP": EVERYDAY, "NN": UNCOMMON}.get(word.tag, 0)
     return word.tag == "NNP" and commonness(word.key) < UNCOMMON and word.key not in GIVEN_NAMES
 
 
@@ -306,3 +323,16 @@ def _is_bare_noun(markup: Markup, index: int) -> bool:
     if commonness(word.key) < UNCOMMON or _acts_as_person(markup, index, index + 1):
         return True
     return may_be_noun(word) and not (word.dependency == "compound" and word.tag == "NN")
+
+
+def _is_title_after(markup: Markup, index: int) -> bool:
+    key = markup.key(index)
+    if key not in TITLES_AFTER or not joined(markup.words, index) or not markup.is_free(index, index + 1):
+        return False
+    return markup.cased or key not in ("anna", "sir", "maam", "madam")  # a name, or said to the listener
+
+
+def _is_initial(markup: Markup, index: int) -> bool:
+    """Whether the full stop before this word only ends an abbreviation: "J. Smith", "St. Louis"."""
+    before = markup.key(index - 1)
+    return index < len(markup.words) and markup.words[index].gap == "." and (len(before) == 1 or before in ("st", "mt"))

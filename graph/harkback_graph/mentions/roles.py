@@ -57,12 +57,23 @@ TITLES = {
     for gender, titles in {
         Gender.UNKNOWN: "dr doctor doc, prof professor, nurse, coach, pastor rev reverend, rabbi, imam, "
         "officer, sergeant sgt, captain capt, judge, chef",
-        Gender.FEMALE: "ms mrs miss misses missus frau madame mme senora signora dona, aunt auntie aunty tia, "
+        Gender.FEMALE: "ms mrs miss misses missus frau madame mme senora dona, aunt auntie aunty tia, "
         "grandma granny nana",
         Gender.MALE: "mr mister herr monsieur senor signor, uncle tio, grandpa grandad",
     }.items()
     for spellings in titles.split(",")
     for written in spellings.split()
+}
+
+# Titles that follow the name, as in much of Asia.
+TITLES_AFTER = {
+    title: gender
+    for gender, titles in {
+        Gender.UNKNOWN: "ji garu san sensei senpai junior jr",
+        Gender.FEMALE: "aunty auntie maam madam akka didi chechi bhabhi apa unnie hanim",
+        Gender.MALE: "uncle sir anna bhai bhaiya chettan sahib hyung bey",
+    }.items()
+    for title in titles.split()
 }
 
 

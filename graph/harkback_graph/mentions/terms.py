@@ -46,7 +46,7 @@ def noun_phrases(markup: Markup) -> Iterator[tuple[range, int]]:
         stop = index + 1
         while stop - index < _MOST_WORDS and markup.continues(stop) and _is_compounded(markup, stop):
             stop += 1
-        if stop - index == 1 and (singular(word.key) in LIGHT_NOUNS or len(word.key) < 3):
+        if all(singular(noun.key) in LIGHT_NOUNS or len(noun.key) < 3 for noun in markup.words[index:stop]):
             continue
         first = index
         while index - first < 2 and markup.continues(first) and _is_adjective(markup, first - 1):

@@ -8,49 +8,46 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from harkback_graph.text.lexicon import GIVEN_NAMES
+from harkback_graph.text.lexicon import GIVEN_NAMES, RARE, commonness
 
 
-def _rules(*rules: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern), sound) for pattern, sound in rules]
+def _rules(written: str) -> list[tuple[re.Pattern[str], str]]:
+    """Each rule is `pattern>sound`. They apply in order."""
+    return [(re.compile(pattern), sound) for pattern, sound in (rule.split(">") for rule in written.split())]
 
 
 # Each tradition: the spelling that suggests it, and how to respell that in English.
 _TRADITIONS = [
-    (re.compile(sign), _rules(*rules))
+    (re.compile(sign), _rules(rules))
     for sign, rules in {
         # Irish and Scottish Gaelic
-        r"[mb]h|^s(io|ea|in[e])|dh|aoi": [
-            (r"[mb]h", "v"), (r"^sio", "shi"), (r"^sea(?=n)", "sha"), (r"^sea", "shay"), (r"^s(?=i|ao)", "sh"),
-            (r"(?<=.)dhg?", ""), (r"aoi", "ee"), (r"ia(?=v)", "ee"), (r"(?<=v|h)an$", "on"), (r"ead$", "aid"),
-            (r"(?<=ee[fv])e$", "a"), (r"ai(?=r)", "a"),
-        ],
+        "[mb]h|^s(io|ea|in[e])|dh|aoi": "[mb]h>v ^sio>shi ^sea(?=n)>sha ^sea>shay ^s(?=i|ao)>sh (?<=.)dhg?> "
+        "aoi>ee ia(?=v)>ee (?<=v|h)an$>on ead$>aid (?<=ee[fv])e$>a ai(?=r)>a",
         # Spanish
-        r"^j[ou]a|^j(ose$|orge|av|ime)|qu[ei]|gu[ei]": [
-            (r"^j[ou]a", "wa"), (r"^j(?=ose$|orge|av|ime)", "h"), (r"qu", "k"), (r"gu(?=[ei])", "g"),
-            (r"(?<=hos)e$", "ay"), (r"ge$", "hay"),
-        ],
-        r"^nguye": [(r"^nguye", "wi")],  # Vietnamese
-        r"sz|cz|wicz|ws": [(r"sz", "sh"), (r"cz", "ch"), (r"w", "v"), (r"j", "y")],  # Polish
-        r"^x|^zh|^qi": [(r"^xi?(?=[aeou])|^x", "sh"), (r"^zh", "j"), (r"^q", "ch")],  # Pinyin
-        r"ch|qu": [(r"ch|qu(?=[ei])", "k"), (r"q", "k")],  # Greek, Italian, Arabic
-        r"^ch|chel|sch": [(r"s?ch", "sh")],  # French, German
+        "^j[ou]a|^j(ose$|orge|av|ime)|^xi|[qg]u[ei]": "^j[ou]a>wa ^j(?=ose$|orge|av|ime)|^x>h qu>k "
+        "gu(?=[ei])>g (?<=hos)e$>ay ge$>hay",
+        "^nguye": "^nguye>wi",  # Vietnamese
+        "sz|cz|wicz|ws": "sz>sh cz>ch w>v j>y",  # Polish
+        "^x|^zh|^qi": "^xi?(?=[aeou])|^x>sh ^zh>j ^q>ch",  # Pinyin
+        "ch|qu": "ch|qu(?=[ei])>k q>k",  # Greek, Italian, Arabic
+        "^ch|chel|sch": "s?ch>sh",  # French, German
+        "ei": "ei>ee",
     }.items()
-]  # fmt: skip
+]
 
 # Capitals stand for sounds without a letter of their own: long A and I, Sh, Ch.
 _ENGLISH = _rules(
-    (r"^mc", "mac"), (r"^[kgp]n", "n"), (r"^wr", "r"), (r"^wh", "w"), (r"^ps", "s"), (r"(?<=te)ph(?=en)", "v"), (r"ph", "f"),
-    (r"ch(?=[rl])", "k"), (r"t?ch", "C"), (r"sh", "S"), (r"qu(?=[aeio])", "kw"), (r"^x|z", "s"), (r"x", "ks"),
-    (r"c(?=[eiy])", "s"), (r"[cq]", "k"), (r"dg|g(?=eo|e$)", "j"), (r"ng$", "n"), (r"(?<=l)eigh$", "i"),
-    (r"igh", "I"), (r"(?<=[aeiou])gh|(?<=[^aeiou])h|h(?![aeiouy])", ""),
-    (r"(?<![aeiou])a([^aeiouy])e(?=$|l[iy])", r"A\1"), (r"(?<![aeiou])i([^aeiouyn])e$", r"I\1"),
-    (r"(?<=[aeiouyAI][^aeiouy])e$|(?<=[aeiouy][^aeiouy]{2})e$", ""), (r"(ey|ie|ee|y)$", "i"),
-    (r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$", "u"), (r"a[iy]|e[iy]|ae", "A"), (r"e[ea]|ie", "i"),
-    (r"a[uw](?![aeiou])|o[aw](?![aeiou])|oe$", "o"), (r"(?<=.)y|^y(?=u)", "i"), (r"(?<=j)eo", "e"), (r"^iu", "u"), (r"(.)\1+", r"\1"),
-)  # fmt: skip
+    r"^mc>mac ^[kgp]n>n ^wr>r ^wh>w ^ps>s (?<=te)ph(?=en)>v ph>f ch(?=[rl])>k t?ch>C sh>S qu(?=[aeio])>kw "
+    r"^x|z>s x>ks c(?=[eiy])>s [cq]>k dg|g(?=eo|e$)>j ng$>n (?<=l)eigh$>i igh>I eh(?=[^aeiouy])>A "
+    r"(?<=[aeiou])gh|(?<=[^aeiou])h|h(?![aeiouy])> "
+    r"(?<![aeiou])a([^aeiouy])e(?=$|l[iy])>A\1 (?<![aeiou])i([^aeiouyn])e$>I\1 "
+    r"(?<=[aeiouyAI][^aeiouy])e$|(?<=[aeiouy][^aeiouy]{2})e$> (ey|ie|ee|y)$>i "
+    r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$>u a[iy]|e[iy]|ae>A e[ea]|ie>i a[uw](?![aeiou])|o[aw](?![aeiou])|oe$>o "
+    r"(?<=[aeiou])y(?=[aeiou])> (?<=.)y|^y(?=u)>i (?<=j)eo>e ^iu>u (.)\1+>\1"
+)
 
 _VOWELS = "aeiouAI"
+_CLOSE_VOWELS = [set(pair) for pair in ("ei", "eA", "aA", "iI")]
 _WITHOUT_VOWELS = str.maketrans("", "", _VOWELS)
 _UNVOICED = str.maketrans("bdgv", "ptkf", _VOWELS + "hwy")
 _DOUBLED = re.compile(r"(.)\1+")
@@ -66,6 +63,8 @@ class Likeness(IntEnum):
 @lru_cache(maxsize=1 << 16)
 def _readings(word: str) -> tuple[str, ...]:
     spellings = [word, *(_apply(rules, word) for sign, rules in _TRADITIONS if sign.search(word))]
+    if word.endswith("e") and len(word) > 5 and commonness(word) < RARE:
+        spellings.append(word + "e")  # outside English, a last "e" is sounded
     return tuple(dict.fromkeys(_apply(_ENGLISH, spelling) for spelling in spellings))
 
 
@@ -122,14 +121,16 @@ def _near(first: str, second: str, strict: bool) -> bool:
         return False
     if (first[-1:] in _VOWELS or second[-1:] in _VOWELS) and first[-1:] != second[-1:]:
         return False  # Mackay and Mackie, Sandra and Sandro
-    ours, theirs = ([sound for sound in reading.lower() if sound in _VOWELS] for reading in (first, second))
+    ours, theirs = ([sound for sound in reading if sound in _VOWELS] for reading in (first, second))
     if min(len(ours), len(theirs)) < 2 or abs(len(ours) - len(theirs)) > (len(outline) >= 4):
         return False
-    differences = sum(a != b for a, b in zip(reversed(ours), reversed(theirs), strict=False))
+    pairs = zip(reversed(ours), reversed(theirs), strict=False)
+    differences = [{a, b} for a, b in pairs if a != b]
     if len(outline) >= 5 and not strict:
-        return differences <= max(2, len(ours) // 2)
+        return len(differences) <= max(2, len(ours) // 2)
     if first.translate(_WITHOUT_VOWELS) != second.translate(_WITHOUT_VOWELS):
         return False
     if strict or len(outline) < 3:
-        return differences <= 1 and ours[0] == theirs[0]
-    return differences <= len(outline) - 2
+        close = not strict and {ours[0], theirs[0]} in _CLOSE_VOWELS
+        return len(differences) <= 1 and (ours[0] == theirs[0] or close)
+    return len(differences) <= len(outline) - 2
