@@ -72,7 +72,11 @@ def _candidates(name: Span, claim: Claim, scene: Scene) -> Iterator[tuple[Profil
     yield from ((profile, Match.WRITTEN) for profile in profiles.named(name.key))
     if others:
         for profile in profiles.named(first):
-            if profile.titles <= EPITHETS.keys() and all(" " not in known for known in profile.names) and (profile.is_being or claim.type == PERSON):
+            if (
+                profile.titles <= EPITHETS.keys()
+                and all(" " not in known for known in profile.names)
+                and (profile.is_being or claim.type == PERSON)
+            ):
                 yield profile, Match.EXTENDED
         for profile in profiles.named(others[-1]):
             if profile.is_being and any(_is_same_person(first, others[-1], known) for known in profile.names):
@@ -116,7 +120,11 @@ def _conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) -> bool
     if claim.role and not roles and " " not in name.key and name.key not in profile.names:
         # One who has only been called by a full name is not "my cousin Divya", nor the dog.
         full_names = any(" " in known for known in profile.names)
-        return full_names and (claim.role.is_family or claim.role.type == PET) and scene.distance(profile) is None
+        return (
+            full_names
+            and (claim.role.is_family or claim.role.type == PET)
+            and scene.distance(profile) is None
+        )
     if not claim.role or not roles:
         return False
     if any(role.suits(claim.role) and (owner == claim.owner or role.type == PET) for owner, role in roles):
@@ -158,6 +166,7 @@ def _score(name: Span, claim: Claim, profile: Profile, scene: Scene, sharing: Co
         + 4.0 * (name.title in profile.titles)
         + (0.0 if distance is None else 3.0 - distance / 4)
         + 1.0 * min(telling, 3)
+        + 1.0 * bool({name.type, name.guess} - {THING} & {profile.type, *profile.guesses})
         + 0.5 * math.log1p(profile.names[name.key])
         + 0.5 * math.log1p(profile.names.total())
     )

@@ -25,7 +25,9 @@ def choose_by_role(owner: str, key: str, scene: Scene, definite: bool = False) -
     modifier = key.removesuffix(role.name).strip()
     if not holders and not modifier and role.name in _EARLIER_ROLES:
         earlier = [one for name in _EARLIER_ROLES[role.name] for one in scene.profiles.holders(owner, name)]
-        return _latest([one for one in earlier if not role.gender or one.likely_gender in (role.gender, 0)], owner)
+        return _latest(
+            [one for one in earlier if not role.gender or one.likely_gender in (role.gender, 0)], owner
+        )
     same_words = [profile for profile in holders if (owner, key) in profile.roles]
     if role.type == "medication" and modifier and not same_words:
         return _medicine_for(modifier, scene)

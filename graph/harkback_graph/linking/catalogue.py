@@ -12,6 +12,7 @@ from harkback_graph.text.phrases import Phrases
 from harkback_graph.text.sounds import sound_keys
 
 _MOST_NAMESAKES = 16
+_SHORTEST_SOUND = 3  # consonants
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,19 +28,22 @@ class Catalogue:
 
     def __init__(self) -> None:
         self._entries: list[CatalogueEntry] = []
+        self._name_count = 0
         self._by_name: Phrases[list[int]] = Phrases()
         self._by_sound: dict[str, list[str]] = {}
+        self._unsounded: list[str] = []  # sounds cost more than all else, and only lower-case text needs them
 
     def __len__(self) -> int:
-        return len(self._entries)
+        """How many names and aliases it has."""
+        return self._name_count
 
     def add(self, entry: CatalogueEntry) -> None:
         self._entries.append(entry)
+        self._name_count += 1 + len(entry.aliases)
         for key in {split_title(name, entry.type)[1] for name in (entry.name, *entry.aliases)} - {""}:
             namesakes = self._by_name.setdefault(key, [])
             if not namesakes:
-                for sound in sound_keys(key):
-                    self._by_sound.setdefault(sound, []).append(key)
+                self._unsounded.append(key)
             namesakes.append(-len(self._entries))
 
     def entry(self, entity: int) -> CatalogueEntry | None:
@@ -50,10 +54,19 @@ class Catalogue:
         words = markup.words
         keys = [match[1] for first in range(len(words)) if (match := self._by_name.match(words, first))]
         if not markup.cased:
-            keys += [key for _, _, key in misheard_phrases(words, self._by_sound)]
+            keys += [key for _, _, key in misheard_phrases(words, self._sounds())]
         for key in keys:
             for entity in (self._by_name.get(key) or [])[:_MOST_NAMESAKES]:
                 if entity not in profiles.by_id:
                     entry = self._entries[-entity - 1]
                     for name in (entry.name, *entry.aliases):
                         profiles.learn_name(entity, name, entry.type)
+
+    def _sounds(self) -> dict[str, list[str]]:
+        for key in self._unsounded:
+            for sound in sound_keys(key):
+                alike = self._by_sound.setdefault(sound, [])
+                if len(alike) < _MOST_NAMESAKES and len(sound) >= _SHORTEST_SOUND:
+                    alike.append(key)
+        self._unsounded.clear()
+        return self._by_sound

@@ -21,7 +21,9 @@ from harkback_graph.text.words import key_of
 
 _CALLER, _AGENT = "", "agent"
 # A label such as "Speaker 1" names nobody from one call to the next.
-_UNNAMED_SPEAKER = re.compile(r"(user|caller|customer|human|agent|assistant|bot|ai|speaker|spk|channel)? ?(\d*|\w)")
+_UNNAMED_SPEAKER = re.compile(
+    r"(user|caller|customer|human|agent|assistant|bot|ai|speaker|spk|channel)? ?(\d*|\w)"
+)
 _OPEN_CALLS = 16
 
 

@@ -25,7 +25,18 @@ _DOUBLED = re.compile(r"([a-z])\1")
 class Profile:
     """An entity with a name, a description or a type. Plain nouns need none."""
 
-    __slots__ = ("addressed", "context", "gender", "guesses", "id", "last", "names", "roles", "titles", "type")
+    __slots__ = (
+        "addressed",
+        "context",
+        "gender",
+        "guesses",
+        "id",
+        "last",
+        "names",
+        "roles",
+        "titles",
+        "type",
+    )
 
     def __init__(self, id: int) -> None:
         self.id = id
@@ -113,10 +124,16 @@ class Profiles:
                 self._index_name(key, profile)
 
     def learn_name(self, entity: int, name: str, type: str = THING) -> None:
-        """Learn a name that was given outright, in no turn."""
+        """Learn a name that was given outright. Its type is in the giver's own words, so it rules nothing out."""
         title, key = split_title(name, type)
-        if key:
-            self._learn_profile(0, Mention(entity, 0, 0, name, key, type, Form.NAME, 1.0, title=title))
+        if not key:
+            return
+        mention = Mention(
+            entity, 0, 0, name, key, type, Form.NAME, 1.0, title=title, guessed=type not in BEINGS
+        )
+        self._learn_profile(0, mention)
+        if name.islower() and not self.by_id[entity].is_being:
+            self._terms[_term_key(key)] = entity
 
     def learn_context(self, mentions: Iterable[Mention], context: set[str]) -> None:
         for mention in mentions:

@@ -27,7 +27,11 @@ def spot_known(markup: Markup, profiles: Profiles) -> None:
     for first in range(len(words)):
         if first in taken:
             continue
-        if (name := profiles.by_name.match(words, first)) and name[2] and _reads_as_name(markup, first, *name[:2]):
+        if (
+            (name := profiles.by_name.match(words, first))
+            and name[2]
+            and _reads_as_name(markup, first, *name[:2])
+        ):
             _claim(markup, Span(first, name[0], Form.NAME, name[1], confidence=0.8))
             taken.update(range(first, name[0]))
         elif term := profiles.compounds.match(words, first):
@@ -59,7 +63,9 @@ def _reads_as_name(markup: Markup, first: int, stop: int, key: str) -> bool:
         return True
     # An everyday word such as "tank" or "biscuit" must be a noun by itself, with no article.
     noun = span is not None and (span.form == Form.NAME or span.first == first == span.stop - 1)
-    return (noun or commonness(key) < UNCOMMON + 0.6) and _has_no_article(markup, first) and words[0].key == key
+    return (
+        (noun or commonness(key) < UNCOMMON + 0.6) and _has_no_article(markup, first) and words[0].key == key
+    )
 
 
 def _has_no_article(markup: Markup, index: int) -> bool:

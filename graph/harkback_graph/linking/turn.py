@@ -25,7 +25,18 @@ from harkback_graph.text.lexicon import is_distinctive
 
 _WEAKEST_TERM = 0.2
 _MOST_CONTEXT = 24  # keys; a long turn says little about any one name in it
-_GREETINGS = {"hi", "hey", "hello", "thanks", "bye", "morning", "evening", "afternoon", "dear", "congratulations"}
+_GREETINGS = {
+    "hi",
+    "hey",
+    "hello",
+    "thanks",
+    "bye",
+    "morning",
+    "evening",
+    "afternoon",
+    "dear",
+    "congratulations",
+}
 
 
 def context_of(mentions: Iterable[Mention | Span]) -> set[str]:
@@ -86,7 +97,11 @@ class TurnLinks:
         antecedent = self._scene.antecedent(pronoun.gender) if pronoun else None
         if antecedent and description and not _can_be(antecedent, owner, description):
             antecedent = None
-        if antecedent and antecedent.titles and any(span.title not in ("", *antecedent.titles) for span in names):
+        if (
+            antecedent
+            and antecedent.titles
+            and any(span.title not in ("", *antecedent.titles) for span in names)
+        ):
             antecedent = None
         entity, certainty = antecedent.id if antecedent else None, 1.0
         if names:
@@ -124,7 +139,11 @@ class TurnLinks:
     def _claim(group: list[Span], description: Span | None, owner: str, antecedent: Profile | None) -> Claim:
         types = [span.type for span in (description, *group, antecedent) if span and span.type != THING]
         gender = next((span.gender for span in group if span.gender), Gender.UNKNOWN)
-        owner, key = (owner, description.key) if description else min(antecedent.roles if antecedent else (), default=("", ""))
+        owner, key = (
+            (owner, description.key)
+            if description
+            else min(antecedent.roles if antecedent else (), default=("", ""))
+        )
         return Claim(types[0] if types else THING, gender, role_in(key), owner)
 
     def _choose_described(self, entity: int | None, description: Span, owner: str, named: bool) -> int | None:
@@ -190,7 +209,9 @@ class TurnLinks:
         if span.form != Form.NAME or self._markup.words[span.first].gap not in (",", "!", "."):
             return False
         named = self._profiles.named(span.key)
-        return span.key == self._owners[YOU] or (len(named) == 1 and named[0].addressed and not named[0].roles)
+        return span.key == self._owners[YOU] or (
+            len(named) == 1 and named[0].addressed and not named[0].roles
+        )
 
 
 def _groups(spans: list[Span]) -> list[list[Span]]:

@@ -101,11 +101,19 @@ def _describes_name(markup: Markup, name: Span, description: Span, between: str)
     if _IS.fullmatch(between):
         return not _is_object(markup, name) or between.startswith((",", "who"))
     if between == "the" and description.type in BEINGS and name.form == Form.NAME:  # "Sam the plumber"
-        return not markup.words[description.stop].tag.startswith("VB") if joined(markup.words, description.stop) else True
+        return (
+            not markup.words[description.stop].tag.startswith("VB")
+            if joined(markup.words, description.stop)
+            else True
+        )
     if between == "as" or (between == "for" and description.type == "medication"):
         return True
-    if _THAT_IS.search(between) or (markup.words[description.first].opens_sentence and _is_fragment(markup, description)):
-        nearest = markup.last_before(description, Form.DESCRIPTION, Form.NAME) is name or name.form == Form.TERM
+    if _THAT_IS.search(between) or (
+        markup.words[description.first].opens_sentence and _is_fragment(markup, description)
+    ):
+        nearest = (
+            markup.last_before(description, Form.DESCRIPTION, Form.NAME) is name or name.form == Form.TERM
+        )
         return nearest and (not _is_object(markup, name) or description.first - name.stop <= 3)
     return _stands_after(markup, name, description, between)
 
@@ -115,7 +123,10 @@ def _is_alias(markup: Markup, second: Span, between: str) -> bool:
     following = (markup.key(second.stop), markup.key(second.stop + 1))
     if between in (", or", "or") and following[0] == "as":
         return True
-    return bool(_ALSO_KNOWN.fullmatch(between) or (following == ("for", "short") and second.first and len(between) < 5))
+    return bool(
+        _ALSO_KNOWN.fullmatch(between)
+        or (following == ("for", "short") and second.first and len(between) < 5)
+    )
 
 
 def _between(markup: Markup, first: Span, second: Span) -> str:
@@ -180,5 +191,7 @@ def _stands_after(markup: Markup, name: Span, description: Span, between: str) -
     if between or markup.cased:
         return False
     opens_clause = after is not None and (after.key in _NOT_IN_APPOSITION or after.tag.startswith("VB"))
-    is_object = name.first > 0 and (markup.words[name.first - 1].tag.startswith("VB") or _is_object(markup, name))
+    is_object = name.first > 0 and (
+        markup.words[name.first - 1].tag.startswith("VB") or _is_object(markup, name)
+    )
     return not (opens_clause and (is_object or not markup.words[name.first].tag))

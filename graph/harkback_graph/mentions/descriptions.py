@@ -179,7 +179,9 @@ def _describe_newcomer(markup: Markup, article: int) -> None:
     named = is_given_name(markup.key(stop)) and markup.continues(stop)
     if mine or named or any(_names_at(markup, index) for index in range(stop, stop + _NAMING_REACH)):
         owner = ME if lead & {"i", "we"} else NOBODY
-        markup.add(Span(at, stop, Form.DESCRIPTION, f"new {role.name}", role.type, 0.7, role.gender, owner=owner))
+        markup.add(
+            Span(at, stop, Form.DESCRIPTION, f"new {role.name}", role.type, 0.7, role.gender, owner=owner)
+        )
 
 
 def _describe_favourite(markup: Markup, first: int) -> None:
@@ -205,15 +207,19 @@ def _describe_favourite(markup: Markup, first: int) -> None:
 
 def _names_at(markup: Markup, index: int) -> bool:
     key = markup.key(index)
-    return key == "named" or (key == "called" and markup.key(index - 1) not in ("i", "he", "she")) or (
-        key in ("name", "names") and markup.key(index - 1) in ("his", "her")
+    return (
+        key == "named"
+        or (key == "called" and markup.key(index - 1) not in ("i", "he", "she"))
+        or (key in ("name", "names") and markup.key(index - 1) in ("his", "her"))
     )
 
 
 def _describe_predicate(markup: Markup, first: int) -> None:
     """After "he's" or "she is", any noun is a role: "he's my sound guy"."""
     subject = first - 1 - (markup.key(first - 1) in ("is", "was"))
-    if markup.key(subject) not in ("he", "she") or (subject == first - 1 and not markup.words[subject].clitic):
+    if markup.key(subject) not in ("he", "she") or (
+        subject == first - 1 and not markup.words[subject].clitic
+    ):
         return
     stop = first + 1
     while stop <= first + _MOST_MODIFIERS and markup.continues(stop) and _may_modify(markup, stop):

@@ -143,7 +143,10 @@ def _add_name(markup: Markup, first: int, stop: int, confidence: float) -> None:
         span.guess = PERSON
     elif before == "near" or (before == "in" and not markup.cased):
         span.guess = "place"
-    span.other = before in ("other", "another", "different") or (markup.key(first - 2), before) == ("not", "the")
+    span.other = before in ("other", "another", "different") or (markup.key(first - 2), before) == (
+        "not",
+        "the",
+    )
     if not markup.cased and span.key not in GIVEN_NAMES and span.key.removesuffix("s") in GIVEN_NAMES:
         span.key, span.guess = span.key[:-1], PERSON  # "ricks basement"
     if _is_title_after(markup, stop) and span.type == THING:
@@ -167,11 +170,15 @@ def _capital_confidence(markup: Markup, index: int) -> float:
         return 0.9 if level < EVERYDAY or may_be_noun(word) else 0
     if markup.continues(index + 1) and markup.is_proper(index + 1):
         # "Tussock Joinery", but not the first word of "Ask Maria".
-        everyday = level > UNCOMMON and (not word.tag.startswith("NN") or markup.key(index + 1) in GIVEN_NAMES)
+        everyday = level > UNCOMMON and (
+            not word.tag.startswith("NN") or markup.key(index + 1) in GIVEN_NAMES
+        )
         return 0 if everyday else 0.8
     if word.key in ("st", "mt") and _is_initial(markup, index + 1):
         return 0.8
-    return 0.7 if (_is_unknown(markup, index) and word.tag != "UH") or _is_tagged_as_name(markup, index) else 0
+    return (
+        0.7 if (_is_unknown(markup, index) and word.tag != "UH") or _is_tagged_as_name(markup, index) else 0
+    )
 
 
 def _lower_case_confidence(markup: Markup, index: int) -> float:
@@ -255,7 +262,9 @@ def _is_capitalised_part(markup: Markup, index: int) -> bool:
         return False
     if word.key == "and":  # "Pride and Prejudice", but not "Tom and Ana" or "Leeds and York"
         ends = (before.key, markup.key(index + 1 + (markup.key(index + 1) == "the")))
-        return all(commonness(key) > UNCOMMON and key not in GIVEN_NAMES and key not in CALENDAR for key in ends)
+        return all(
+            commonness(key) > UNCOMMON and key not in GIVEN_NAMES and key not in CALENDAR for key in ends
+        )
     if word.key in _CONNECTORS and not word.capitalised:
         person = word.key in ("of", "the") and before.key in GIVEN_NAMES
         return not person and (word.key != "the" or before.key in ("of", "and"))
@@ -335,4 +344,8 @@ def _is_title_after(markup: Markup, index: int) -> bool:
 def _is_initial(markup: Markup, index: int) -> bool:
     """Whether the full stop before this word only ends an abbreviation: "J. Smith", "St. Louis"."""
     before = markup.key(index - 1)
-    return index < len(markup.words) and markup.words[index].gap == "." and (len(before) == 1 or before in ("st", "mt"))
+    return (
+        index < len(markup.words)
+        and markup.words[index].gap == "."
+        and (len(before) == 1 or before in ("st", "mt"))
+    )

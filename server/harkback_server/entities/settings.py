@@ -20,3 +20,6 @@ class EntitySettings(SettingsGroup):
 
     cached_entities: int = Field(default=200_000, ge=0)
     """Linkers stay in memory up to this many entities in all (about 1 kB each), and are else restored."""
+
+    catalogue_names: int = Field(default=1_000_000, ge=0)
+    """The most names and aliases in the catalogue of one `LinkEntities` stream."""
