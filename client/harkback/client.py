@@ -7,13 +7,14 @@ import grpc
 from google.protobuf.message import Message
 
 from harkback.calls.admin import AdminCalls
+from harkback.calls.linking import LinkingCalls
 from harkback.calls.memory import MemoryCalls
 from harkback.connection import Connection, turn_page
 from harkback.errors import from_rpc_error
 from harkback.exchange import Awaiting, Blocking, Exchange, Listing, R, T
 
 
-class Calls(MemoryCalls, AdminCalls):
+class Calls(MemoryCalls, AdminCalls, LinkingCalls):
     """Every call of every service."""
 
 

@@ -20,6 +20,10 @@ _COMMANDS = {
         "import": "import_",
     },
     "Look around": {"users": "listing", "calls": "listing", "turns": "listing"},
+    "Linking": {
+        "link": "link",
+        **dict.fromkeys(("merge", "split", "rename", "alias", "relink"), "corrections"),
+    },
     "Operation": {
         "serve": "serve",
         "status": "status",
