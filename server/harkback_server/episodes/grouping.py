@@ -19,6 +19,7 @@ from harkback_server.turns import NO_CALL, Turn
 class Stretch:
     turns: Sequence[Turn]  # consecutive, in order
     analyses: Mapping[int, bytes]  # by turn number
+    links: Mapping[int, bytes]
     earlier: Sequence[Episode]  # how some of these turns were grouped until now
 
 
@@ -35,15 +36,15 @@ def _group(stretch: Stretch, width: int, pause_seconds: float) -> list[Episode]:
         if blob := stretch.analyses.get(turn.number):
             vectors[row] = passage_vectors(blob, width).sum(axis=0)
     starts = range(len(turns)) if turns[0].call_id == NO_CALL else find_boundaries(turns, unit(vectors), pause_seconds)
-    return [_episode(turns[start:end], stretch.earlier) for start, end in pairwise([*starts, len(turns)])]
+    return [_episode(turns[start:end], stretch) for start, end in pairwise([*starts, len(turns)])]
 
 
-def _episode(turns: Sequence[Turn], earlier: Sequence[Episode]) -> Episode:
+def _episode(turns: Sequence[Turn], stretch: Stretch) -> Episode:
     """Statements follow their turns, so that facts stay readable until the episode is distilled again."""
     numbers = tuple(turn.number for turn in turns)
     first, last = ((turn.said_at, turn.arrival) for turn in (turns[0], turns[-1]))
     statements = tuple(
-        kept for episode in earlier for statement in episode.statements if (kept := statement.within(numbers))
+        kept for episode in stretch.earlier for statement in episode.statements if (kept := statement.within(numbers))
     )
     cues = {turn.number: found for turn in turns if (found := find_cues(turn))}
-    return Episode(turns[0].call_id, numbers, make_title(turns), first, last, cues, statements)
+    return Episode(turns[0].call_id, numbers, make_title(turns, stretch.links), first, last, cues, statements)

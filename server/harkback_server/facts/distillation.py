@@ -80,8 +80,11 @@ class Distillation:
         if next(self._night, None) is None and self._night_has_come():
             self._night = self._nightly_pass()
 
-    def settle(self, user_keys: Collection[int]) -> Tally:
-        """Distils all that these users have, open calls included, and consolidates it."""
+    def settle(self, user_keys: Collection[int], again: bool = False) -> Tally:
+        """Distils and consolidates all that these users have, open calls included. `again`: also what is done."""
+        for user_key in user_keys if again else ():
+            with self._journal.write() as connection:
+                episodes.change_state(connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING)
         with self._journal.read() as connection:
             states = (State.DISTILLING, State.CONSOLIDATION)
             waiting = {key for state in states for key in episodes.users_waiting(connection, state)}
@@ -94,12 +97,6 @@ class Distillation:
                     break
             tally += self._consolidate(user_key)
         return tally
-
-    def start_again(self, user_keys: Collection[int]) -> None:
-        """Marks every episode as undistilled, as after a change of distiller or of banks."""
-        for user_key in user_keys:
-            with self._journal.write() as connection:
-                episodes.change_state(connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING)
 
     def tokens_spent(self, tenant: str) -> int:
         with self._journal.read() as connection:

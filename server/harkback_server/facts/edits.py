@@ -1,6 +1,6 @@
 """Adding, correcting, pinning and deleting facts. Each runs within one transaction of the journal."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -11,7 +11,7 @@ from harkback_server.errors import NotFoundError
 from harkback_server.facts.cues import find_cues
 from harkback_server.facts.distilling import sort_into_bank
 from harkback_server.facts.kinds import kind_of
-from harkback_server.facts.meaning import make_statement
+from harkback_server.facts.meaning import digest, make_statement
 from harkback_server.facts.settings import Bank
 from harkback_server.facts.statement import Draft, Statement
 from harkback_server.facts.wording import in_first_person, name_of
@@ -33,9 +33,10 @@ class Writing:
     durable: bool | None = None
     pinned: bool = False
     speaker: str = ""
+    attributes: tuple[str, ...] = ()  # those that it gives a value for, if its words do not show that
 
 
-def write_fact(connection: Connection, user: User, note_id: str, writing: Writing, banks: Mapping[str, Bank]) -> Statement:
+def write_fact(connection: Connection, user: User, note_id: str, writing: Writing, banks: Mapping[str, Bank]) -> None:
     """Its source is a note, through which Recall finds it as it finds any turn."""
     note = Turn(NO_CALL, note_id, writing.text, writing.said_at, Role.NOTE, writing.speaker)
     store_turns(connection, user.key, NO_CALL, [note])
@@ -50,12 +51,28 @@ def write_fact(connection: Connection, user: User, note_id: str, writing: Writin
         tags=writing.tags or (kind.tags if kind else ()),
         durable=bool(kind and kind.durable) if writing.durable is None else writing.durable,
     )
-    statement = msgspec.structs.replace(make_statement(draft, note, user.time_zone), written=True, pinned=writing.pinned)
+    statement = msgspec.structs.replace(make_statement(draft, note, user.time_zone), id=written_id(note_id), written=True, pinned=writing.pinned)
+    if writing.attributes and not (statement.meaning.values or statement.meaning.negated):
+        meaning = msgspec.structs.replace(statement.meaning, values=dict.fromkeys(writing.attributes, statement.meaning.words))
+        statement = msgspec.structs.replace(statement, meaning=meaning)
     place = (note.said_at, note.arrival)
     cues = {note.number: find_cues(replace(note, text=claim))}
     episode = Episode(NO_CALL, (note.number,), "", place, place, cues, (statement,))
     write_episodes(connection, user.key, [Stored(episode, State.NOTHING)])
-    return statement
+
+
+def written_id(note_id: str) -> str:
+    return digest(note_id)
+
+
+def correct(
+    connection: Connection, user: User, statements: Sequence[Statement], note_id: str, writing: Writing, banks: Mapping[str, Bank]
+) -> None:
+    """The correction takes the fact's place in time, so that a later change still replaces it."""
+    sources = turns_by_number(connection, user.key, statements[0].sources[:1])
+    withdraw(connection, user, statements, corrected=True)
+    speaker = next((turn.speaker for turn in sources.values()), "")
+    write_fact(connection, user, note_id, replace(writing, speaker=speaker, attributes=tuple(statements[0].meaning.values)), banks)
 
 
 def pin(connection: Connection, user: User, statements: Collection[Statement], pinned: bool) -> None:
@@ -74,6 +91,7 @@ def withdraw(connection: Connection, user: User, statements: Collection[Statemen
 def _amend(
     connection: Connection, user: User, statements: Collection[Statement], change: Callable[[Statement], Statement]
 ) -> None:
+    touch(connection, user.key)
     ids = {each.id for each in statements}
     holding: dict[int, Stored] = {}
     for turn in turns_by_number(connection, user.key, [each.sources[0] for each in statements]).values():
@@ -88,4 +106,3 @@ def _amend(
         for stored in holding.values()
     ]
     write_episodes(connection, user.key, amended)
-    touch(connection, user.key)

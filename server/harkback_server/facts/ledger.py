@@ -29,6 +29,7 @@ class Ledger:
         self._by_ending: _Index = defaultdict(dict)
         self._by_attribute: _Index = defaultdict(dict)
         self._facts: dict[str, dict[str, Fact]] = {}
+        self._dated: tuple[int | None, dict[str, dict[str, Fact]]] = (None, {})  # for the last `as_of` asked
         self._remembered: dict[str, Any] = {}
 
     def add(self, statement: Statement) -> None:
@@ -51,9 +52,17 @@ class Ledger:
         """None if it was withdrawn, or had not been said by `as_of`."""
         return self._wordings(statement.key, as_of).get(statement.id)
 
-    def facts(self, as_of: int | None = None) -> Iterator[Fact]:
-        for key in self._by_key:
-            yield from {fact.id: fact for fact in self._wordings(key, as_of).values()}.values()
+    def find(self, id: str) -> Fact | None:
+        """By the id of any of its statements."""
+        return self.fact_of(self.statements[id]) if id in self.statements else None
+
+    def facts(self, as_of: int | None = None, after: tuple[int, str] | None = None) -> Iterator[Fact]:
+        """By `since` and id, from a place in that order."""
+        places = self.remembered("order", lambda: sorted((each.true_at, each.id) for each in self.statements.values()))
+        for place in range(bisect_right(places, after) if after else 0, len(places)):
+            id = places[place][1]
+            if (fact := self.fact_of(self.statements[id], as_of)) and fact.id == id:
+                yield fact
 
     def latest(self, fact: Fact, as_of: int | None) -> Fact:
         """What holds in its place."""
@@ -92,12 +101,16 @@ class Ledger:
     def _changed(self) -> None:
         self._remembered.clear()
         self._facts.clear()
+        self._dated[1].clear()
 
     def _wordings(self, key: str, as_of: int | None) -> dict[str, Fact]:
         """One fact for each time that the thing was true: Leeds, Cork and Leeds again are three."""
-        if as_of is None and (found := self._facts.get(key)) is not None:
+        if as_of != self._dated[0] and as_of is not None:
+            self._dated = (as_of, {})
+        known = self._facts if as_of is None else self._dated[1]
+        if (found := known.get(key)) is not None:
             return found
-        said = sorted((each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)), key=_moment)
+        said = sorted((each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)), key=lambda each: (_moment(each), each.id))
         meanings = {(each.meaning.words, each.meaning.key): each.meaning for each in said}
         rivals = {
             rival.id: rival
@@ -111,8 +124,7 @@ class Ledger:
             statements = list(period)
             fact = _fact(statements, changes[place] if place < len(changes) else None)
             found |= dict.fromkeys((each.id for each in statements), fact)
-        if as_of is None:
-            self._facts[key] = found
+        known[key] = found
         return found
 
     def _counts(self, statement: Statement, as_of: int | None) -> bool:

@@ -63,7 +63,7 @@ def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
     # "We moved to Cork in 2010" is older news than "I live in Leeds", said in 2015.
     dated = spans and meaning.changed and " since " not in draft.claim
     true_at = min(spans[0][1], turn.said_at) if dated else turn.said_at
-    identity = _digest(turn.call_id, turn.id, draft.text)
+    identity = digest(turn.call_id, turn.id, draft.text)
     return Statement(
         identity, draft.text, draft.sources, turn.said_at, true_at, draft.bank, draft.durable, draft.tags, meaning
     )
@@ -157,7 +157,7 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     else:
         occasion = passing or draft.bank in ("events", "current")
         kind, gist = (negated, happened_at // DAY if occasion else None), words
-    key = _digest(speaker, repr(kind), "" if subjects and not ends else " ".join(sorted(gist)))
+    key = digest(speaker, repr(kind), "" if subjects and not ends else " ".join(sorted(gist)))
     changed, added = bool(CHANGED.search(claim)), bool(ADDED.search(claim))
     return Meaning(key, about, words, gist, values, measured, amount, ends, changed, added, negated, passing)
 
@@ -179,5 +179,5 @@ def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     return (measured, amount) if measured and amount else (frozenset(), frozenset())
 
 
-def _digest(*parts: str) -> str:
+def digest(*parts: str) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()

@@ -1,10 +1,12 @@
 """Settings for episodes, distillation and banks."""
 
 import re
+from collections.abc import Collection, Mapping
 from datetime import time
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
+from harkback_server.errors import InvalidInputError
 from harkback_server.options import SettingsGroup
 
 
@@ -27,6 +29,12 @@ DEFAULT_BANKS = {
     "preferences": Bank(description="What they like, dislike and usually do", half_life_days=365, floor=0.6),
     "current": Bank(description="Plans, promises and what is going on", half_life_days=14, floor=0.55),
 }
+
+
+def check_banks(names: Collection[str], banks: Mapping[str, Bank], field: str) -> frozenset[str]:
+    if not banks.keys() >= set(names):
+        raise InvalidInputError(f"names a bank that does not exist; the banks are {', '.join(banks)}", field)
+    return frozenset(names)
 
 
 class DistillerSettings(SettingsGroup):

@@ -174,11 +174,6 @@ def episodes_in_state(connection: Connection, user_key: int, state: State) -> li
     return _read(connection, user_key, _STORED.where(episodes.c.state == state))
 
 
-def count_undistilled(connection: Connection, user_key: int) -> int:
-    theirs = (episodes.c.state == State.DISTILLING, episodes.c.user_key == user_key)
-    return connection.scalar(select(func.count()).where(*theirs)) or 0
-
-
 def users_waiting(connection: Connection, state: State, due_at: int | None = None) -> list[int]:
     query = select(episodes.c.user_key).where(episodes.c.state == state).distinct()
     return list(connection.scalars(query if due_at is None else query.where(_is_due(due_at))))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from harkback_server.facts.attributes import named_attributes
+from harkback_server.facts.settings import check_banks
 from harkback_server.facts.statement import Statement
 from harkback_server.facts.view import FactView
 from harkback_server.facts.vocabulary import plain, whole_words
@@ -31,7 +32,7 @@ def narrow_to_banks(history: History, facts: FactView, question: Question, allow
     """When only facts are wanted, only the turns that they were drawn from are searched."""
     if not question.banks and question.shapes != {Shape.FACT}:
         return allowed
-    rows = history.rows_of(facts.turns_in(question.banks))
+    rows = history.rows_of(facts.turns_in(check_banks(question.banks, facts.banks, "banks")))
     wanted = np.zeros_like(allowed)
     wanted[rows[rows >= 0]] = True
     return allowed & wanted
