@@ -7,6 +7,7 @@ import grpc
 from google.protobuf.message import Message
 
 from harkback.calls.admin import AdminCalls
+from harkback.calls.fact import FactCalls
 from harkback.calls.linking import LinkingCalls
 from harkback.calls.memory import MemoryCalls
 from harkback.connection import Connection, turn_page
@@ -14,7 +15,7 @@ from harkback.errors import from_rpc_error
 from harkback.exchange import Awaiting, Blocking, Exchange, Listing, R, T
 
 
-class Calls(MemoryCalls, AdminCalls, LinkingCalls):
+class Calls(MemoryCalls, AdminCalls, FactCalls, LinkingCalls):
     """Every call of every service."""
 
 

@@ -45,7 +45,7 @@ class Service:
                 self.journal, settings.working_set_mib << 20, self._new_working_set
             )
             self.spaces = VectorSpaces(settings, self.journal, self.workers, self.indexer, abandon_old_model)
-            self.spaces.on_swap = self.working_sets.clear
+            self.spaces.on_swap = self._follow_new_model
             self.housekeeping = Housekeeping(self)
             stages = self._stages()
             opened.callback(self._stop)
@@ -89,13 +89,17 @@ class Service:
         self.distillation = Distillation(journal, workers, settings.facts, self.indexer.notify)
         space = self.spaces.active
         self.episodes = EpisodeStage(
-            journal, workers, space.analysis, space.embedder.width, self.distillation
+            journal, workers, space.analysis, space.embedder.width, self.link, self.distillation
         )
         self.graph = GraphStage(
             journal, workers, settings.graph, settings.data / "graph", [self.link, self.episodes]
         )
         vectors = [stage for space in self.spaces.all for stage in (space.analysis, space.vectors)]
         return [*vectors, self.parse, self.link, self.episodes, self.graph]
+
+    def _follow_new_model(self) -> None:
+        self.episodes.follow(self.spaces.active.analysis, self.spaces.active.embedder.width)
+        self.working_sets.clear()
 
     def _new_working_set(self, user: User) -> WorkingSet:
         graph, facts = GraphView(self.graph.load), FactView(self.settings.facts.banks)

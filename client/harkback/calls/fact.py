@@ -20,7 +20,9 @@ class FactCalls:
         timeout: float | None = None,
     ) -> Exchange[pb.BriefResponse]:
         """What to know as a call starts: `.text` is for the system prompt. It also speeds up the first recall."""
-        request = pb.BriefRequest(user_id=user_id, token_budget=token_budget, now=timestamp(now), call_id=call_id)
+        request = pb.BriefRequest(
+            user_id=user_id, token_budget=token_budget, now=timestamp(now), call_id=call_id
+        )
         return Exchange(request, pb.BriefResponse, timeout)
 
     @many
@@ -35,7 +37,11 @@ class FactCalls:
     ) -> Listing[pb.Fact]:
         """Oldest first."""
         request = pb.ListFactsRequest(
-            user_id=user_id, banks=strings(banks), include_past=include_past, as_of=timestamp(as_of), page_size=1000
+            user_id=user_id,
+            banks=strings(banks),
+            include_past=include_past,
+            as_of=timestamp(as_of),
+            page_size=1000,
         )
         return Listing(Exchange(request, pb.ListFactsResponse, timeout), lambda page: page.facts)
 
@@ -92,12 +98,18 @@ class FactCalls:
         return Exchange(request, pb.PinFactResponse, timeout)
 
     @single
-    def delete_fact(self, user_id: str, fact_id: str, *, timeout: float | None = None) -> Exchange[pb.DeleteFactResponse]:
+    def delete_fact(
+        self, user_id: str, fact_id: str, *, timeout: float | None = None
+    ) -> Exchange[pb.DeleteFactResponse]:
         """The turns that it was drawn from stay: `forget` removes those."""
-        return Exchange(pb.DeleteFactRequest(user_id=user_id, fact_id=fact_id), pb.DeleteFactResponse, timeout)
+        return Exchange(
+            pb.DeleteFactRequest(user_id=user_id, fact_id=fact_id), pb.DeleteFactResponse, timeout
+        )
 
     @many
-    def list_episodes(self, user_id: str, call_id: str = "", *, timeout: float | None = None) -> Listing[pb.Episode]:
+    def list_episodes(
+        self, user_id: str, call_id: str = "", *, timeout: float | None = None
+    ) -> Listing[pb.Episode]:
         """Oldest first."""
         request = pb.ListEpisodesRequest(user_id=user_id, call_id=call_id, page_size=1000)
         return Listing(Exchange(request, pb.ListEpisodesResponse, timeout), lambda page: page.episodes)
@@ -107,6 +119,8 @@ class FactCalls:
         return Exchange(pb.ListBanksRequest(), pb.ListBanksResponse, timeout)
 
     @single
-    def distill(self, user_id: str = "", *, again: bool = False, timeout: float = NO_DEADLINE) -> Exchange[pb.DistillResponse]:
+    def distill(
+        self, user_id: str = "", *, again: bool = False, timeout: float = NO_DEADLINE
+    ) -> Exchange[pb.DistillResponse]:
         """Runs the nightly pass now, for one user or all. `again` also redoes what is done, and keeps edits."""
         return Exchange(pb.DistillRequest(user_id=user_id, again=again), pb.DistillResponse, timeout)

@@ -7,7 +7,7 @@ import typer
 
 from harkback import Client
 from harkback.v1 import fact_pb2 as pb
-from harkback_server.cli.listing import show_list
+from harkback_server.cli.listing import _list as show_list
 from harkback_server.cli.options import JsonOption, UserOption, client_command, time_option
 from harkback_server.cli.output import counted, minute, show, show_json, warn
 from harkback_server.cli.progress import wait_until_indexed
@@ -15,7 +15,9 @@ from harkback_server.cli.progress import wait_until_indexed
 facts = typer.Typer(help="List and edit what has been distilled from a user's calls.", no_args_is_help=True)
 
 _Id = Annotated[str, typer.Argument(metavar="ID", help="The fact's id, from `facts list`.")]
-_Bank = Annotated[str, typer.Option(help="Its bank. By default it is chosen from the text.", show_default=False)]
+_Bank = Annotated[
+    str, typer.Option(help="Its bank. By default it is chosen from the text.", show_default=False)
+]
 _Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.", show_default=False)]
 _Durable = Annotated[bool | None, typer.Option(help="Whether it will always matter.", show_default=False)]
 
@@ -25,7 +27,9 @@ _Durable = Annotated[bool | None, typer.Option(help="Whether it will always matt
 def list_(
     client: Client,
     user: UserOption,
-    banks: Annotated[list[str] | None, typer.Option("--bank", help="Only this bank. May be repeated.")] = None,
+    banks: Annotated[
+        list[str] | None, typer.Option("--bank", help="Only this bank. May be repeated.")
+    ] = None,
     past: Annotated[bool, typer.Option("--past", help="Also those that have been replaced.")] = False,
     as_of: Annotated[datetime | None, time_option("--as-of", "As they stood then.")] = None,
     as_json: JsonOption = False,
@@ -48,7 +52,11 @@ def add(
     since: Annotated[datetime | None, time_option("--since", "When it became true. By default now.")] = None,
 ) -> None:
     """Add a fact, and print its id."""
-    show(client.add_fact(user, text, bank=bank, tags=tags or (), durable=durable, pinned=pinned, since=since).fact.id)
+    show(
+        client.add_fact(
+            user, text, bank=bank, tags=tags or (), durable=durable, pinned=pinned, since=since
+        ).fact.id
+    )
 
 
 @facts.command()
@@ -69,7 +77,10 @@ def correct(
 @facts.command()
 @client_command
 def pin(
-    client: Client, fact_id: _Id, user: UserOption, undo: Annotated[bool, typer.Option("--undo", help="Unpin it.")] = False
+    client: Client,
+    fact_id: _Id,
+    user: UserOption,
+    undo: Annotated[bool, typer.Option("--undo", help="Unpin it.")] = False,
 ) -> None:
     """Keep a fact from decaying, and put it in the brief."""
     show(f"{'Unpinned' if undo else 'Pinned'}: {client.pin_fact(user, fact_id, not undo).fact.text}")
@@ -138,7 +149,9 @@ def distill(
     """Run the nightly pass now: distil what is left, and consolidate."""
     done = pb.DistillResponse()
     wait_until_indexed(client, user, lambda: done.CopyFrom(client.distill(user, again=again)))
-    show(f"Distilled {counted(done.episode_count, 'episode')}, and joined {counted(done.joined_count, 'rewording')}.")
+    show(
+        f"Distilled {counted(done.episode_count, 'episode')}, and joined {counted(done.joined_count, 'rewording')}."
+    )
     if done.total_tokens:
         show(f"The LLM spent {counted(done.tokens, 'token')}, and has spent {done.total_tokens:,} in all.")
     if done.waiting_count:

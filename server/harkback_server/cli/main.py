@@ -20,6 +20,7 @@ _COMMANDS = {
         "import": "import_",
     },
     "Look around": {"users": "listing", "calls": "listing", "turns": "listing"},
+    "Facts": dict.fromkeys(("brief", "facts", "episodes", "distill"), "facts"),
     "Linking": {
         "link": "link",
         **dict.fromkeys(("merge", "split", "rename", "alias", "relink"), "corrections"),

@@ -20,8 +20,12 @@ _FAREWELL = -0.5
 _CHANGE_OF_SUBJECT = -0.25
 
 _GREETS = re.compile(r"(?:\w+ )?(?:hi|hello|hey|hiya|(?:good )?(?:morning|afternoon|evening))\b")
-_PARTS = whole_words(r"bye|goodbye|good ?night|take care|see (?:you|ya)|talk (?:to you )?(?:soon|later)|cheerio")
-_TURNS_ASIDE = re.compile(r"(?:\w+ ){0,3}(?:by the way|anyway|another thing|one more thing|anything else|what else)\b")
+_PARTS = whole_words(
+    r"bye|goodbye|good ?night|take care|see (?:you|ya)|talk (?:to you )?(?:soon|later)|cheerio"
+)
+_TURNS_ASIDE = re.compile(
+    r"(?:\w+ ){0,3}(?:by the way|anyway|another thing|one more thing|anything else|what else)\b"
+)
 _EDGE = 80  # characters of a turn's start or end in which those are looked for
 
 
@@ -43,7 +47,9 @@ def find_boundaries(turns: Sequence[Turn], vectors: Vectors, pause_seconds: floa
         while earliest < end - 1 and key_facts[end] - key_facts[earliest] > FACTS_AN_EPISODE:
             earliest += 1
         starts = np.arange(max(earliest, end - MOST_TURNS), end)
-        agreement = np.square(sums[end] - sums[starts]).sum(axis=1) / np.maximum(counts[end] - counts[starts], 1)
+        agreement = np.square(sums[end] - sums[starts]).sum(axis=1) / np.maximum(
+            counts[end] - counts[starts], 1
+        )
         scores = best[starts] + agreement - costs[starts]
         best[end], start_of[end] = scores.max(), int(starts[scores.argmax()])
     found = [len(turns)]

@@ -35,7 +35,11 @@ def _group(stretch: Stretch, width: int, pause_seconds: float) -> list[Episode]:
     for row, turn in enumerate(turns):
         if blob := stretch.analyses.get(turn.number):
             vectors[row] = passage_vectors(blob, width).sum(axis=0)
-    starts = range(len(turns)) if turns[0].call_id == NO_CALL else find_boundaries(turns, unit(vectors), pause_seconds)
+    starts = (
+        range(len(turns))
+        if turns[0].call_id == NO_CALL
+        else find_boundaries(turns, unit(vectors), pause_seconds)
+    )
     return [_episode(turns[start:end], stretch) for start, end in pairwise([*starts, len(turns)])]
 
 
@@ -44,7 +48,10 @@ def _episode(turns: Sequence[Turn], stretch: Stretch) -> Episode:
     numbers = tuple(turn.number for turn in turns)
     first, last = ((turn.said_at, turn.arrival) for turn in (turns[0], turns[-1]))
     statements = tuple(
-        kept for episode in stretch.earlier for statement in episode.statements if (kept := statement.within(numbers))
+        kept
+        for episode in stretch.earlier
+        for statement in episode.statements
+        if (kept := statement.within(numbers))
     )
     cues = {turn.number: found for turn in turns if (found := find_cues(turn))}
     return Episode(turns[0].call_id, numbers, make_title(turns, stretch.links), first, last, cues, statements)

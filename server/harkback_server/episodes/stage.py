@@ -33,7 +33,13 @@ class EpisodeStage(Stage):
     batch_size = 128
 
     def __init__(
-        self, journal: Journal, workers: Workers, analysis: Stage, width: int, link: Stage, distillation: Distillation
+        self,
+        journal: Journal,
+        workers: Workers,
+        analysis: Stage,
+        width: int,
+        link: Stage,
+        distillation: Distillation,
     ) -> None:
         super().__init__(journal, episodes.STAGE, [analysis, link])
         self._workers = workers
@@ -70,7 +76,11 @@ class EpisodeStage(Stage):
         read = {stored.episode.id: stored for _, old in work for stored in old}
         numbers = {turn.number for stretch in stretches for turn in stretch.turns}
         new = {episode.id: episode for episodes_of_one in grouped for episode in episodes_of_one}
-        written = [Stored(episode, State.DISTILLING) for episode in new.values() if _differs(episode, read.get(episode.id))]
+        written = [
+            Stored(episode, State.DISTILLING)
+            for episode in new.values()
+            if _differs(episode, read.get(episode.id))
+        ]
         give_way()
         with self.journal.write() as connection:
             if not touch(connection, user.key):
@@ -84,7 +94,9 @@ class EpisodeStage(Stage):
         return True
 
 
-def _stretches(connection: Connection, user_key: int, changes: Changes, model: str) -> Iterator[tuple[Stretch, list[Stored]]]:
+def _stretches(
+    connection: Connection, user_key: int, changes: Changes, model: str
+) -> Iterator[tuple[Stretch, list[Stored]]]:
     """For each call that changed, the turns to group afresh and the episodes that they replace."""
     added: defaultdict[str, list[Turn]] = defaultdict(list)
     places: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
@@ -107,20 +119,31 @@ def _stretches(connection: Connection, user_key: int, changes: Changes, model: s
         yield _stretch(connection, user_key, numbers, old, model), old
         give_way()
 
-def _stretch(connection: Connection, user_key: int, numbers: set[int], old: Sequence[Stored], model: str) -> Stretch:
-    turns = sorted(turns_by_number(connection, user_key, numbers).values(), key=lambda t: (t.said_at, t.arrival))
+
+def _stretch(
+    connection: Connection, user_key: int, numbers: set[int], old: Sequence[Stored], model: str
+) -> Stretch:
+    turns = sorted(
+        turns_by_number(connection, user_key, numbers).values(), key=lambda t: (t.said_at, t.arrival)
+    )
     analyses = {
         number: blob
         for first, last in _runs(numbers)
         for number, blob in read_outputs(connection, user_key, model, first - 1, last)
     }
-    return Stretch(turns, analyses, packed_links(connection, user_key, numbers), [stored.episode for stored in old])
+    return Stretch(
+        turns, analyses, packed_links(connection, user_key, numbers), [stored.episode for stored in old]
+    )
 
 
 def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
     """The first and last of each run of consecutive numbers."""
     ordered = sorted(numbers)
-    return zip((n for n in ordered if n - 1 not in numbers), (n for n in ordered if n + 1 not in numbers), strict=True)
+    return zip(
+        (n for n in ordered if n - 1 not in numbers),
+        (n for n in ordered if n + 1 not in numbers),
+        strict=True,
+    )
 
 
 def _differs(episode: Episode, old: Stored | None) -> bool:

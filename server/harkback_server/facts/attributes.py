@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from harkback_server.facts.vocabulary import NUMBER, SELF, STREET, one_of, whole_words
 
-_DWELLING = one_of("house home flat apartment condo studio bungalow cottage villa unit townhouse bedroom place")
+_DWELLING = one_of(
+    "house home flat apartment condo studio bungalow cottage villa unit townhouse bedroom place"
+)
 _VEHICLE = one_of("car truck van pickup suv ute hatchback sedan minivan")
 _MAKE = one_of(
     "toyota honda ford chevy chevrolet nissan mazda subaru hyundai kia volkswagen vw audi bmw mercedes volvo "
@@ -23,7 +25,9 @@ _TRADE = (
 )
 _ACQUIRED = r"(?:bought|got|leased|picked up|(?:traded|swapped) (?:\w+ ){1,4}for)"
 _IS = r"(?:is|are) (?:now |called )?"
-_NOT_A_PLACE = rf"(?!(?:the|a|an|my|our|another) (?!(?:\w+ ){{0,3}}(?:{_DWELLING}|city|country|coast|town|village)))"
+_NOT_A_PLACE = (
+    rf"(?!(?:the|a|an|my|our|another) (?!(?:\w+ ){{0,3}}(?:{_DWELLING}|city|country|coast|town|village)))"
+)
 _NOT_A_NAME = (
     r"(?!(?:on|in|at|off|out|away|not|no|so|very|really|too|a|an|being|always|still|pretty|quite|just|good|"
     r"great|nice|fine|lovely|awful|terrible|sick|ill|busy|closed|open|due|late|happy|\w+ing|\w+ed)\b)"
@@ -40,7 +44,9 @@ class Attribute:
 
 
 def _attribute(name: str, stated: str, named: str, hinted: str = "", sole: bool = False) -> Attribute:
-    return Attribute(name, re.compile(rf"\b(?:{stated})"), whole_words(named), whole_words(hinted or named), sole)
+    return Attribute(
+        name, re.compile(rf"\b(?:{stated})"), whole_words(named), whole_words(hinted or named), sole
+    )
 
 
 def _provider(name: str, nouns: str, verbs: str = "", hints: str = "", sole: bool = False) -> Attribute:
@@ -117,7 +123,9 @@ ATTRIBUTES = (
     _provider("partner", "boyfriend girlfriend", "dating going_out_with"),
     _provider("bank", "bank", "bank_with bank_at", "banking accounts? credit_union building_society"),
     _provider("insurer", "insurer insurance insurance_company", "insured_with", "policy"),
-    _provider("carrier", "carrier network phone_plan phone_company (?:phone|mobile)_provider", hints="ported sim"),
+    _provider(
+        "carrier", "carrier network phone_plan phone_company (?:phone|mobile)_provider", hints="ported sim"
+    ),
     _provider("power", "(?:electricity|energy|power|gas)_(?:company|supplier|provider)", hints="electricity"),
     _provider("internet", "broadband isp internet_provider", hints="internet fibre fiber"),
     _provider("gym", "gym", "work_out_at train_at", "membership"),

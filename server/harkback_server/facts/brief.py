@@ -45,23 +45,32 @@ class _Line:
     due: int | None = None  # the end of the latest time that a plan names
 
 
-def write_brief(history: History, facts: FactView, time_zone: str, now: int, budget: int, call_id: str = "") -> Brief:
+def write_brief(
+    history: History, facts: FactView, time_zone: str, now: int, budget: int, call_id: str = ""
+) -> Brief:
     """`call_id` is the call that is starting."""
     ledger = facts.ledger
     room = budget - count_tokens(_OPENING) - count_tokens(_CLOSING)
-    settled, plans = ledger.remembered(f"brief {time_zone}", lambda: (_settled(ledger, time_zone), _plans(ledger, time_zone)))
+    settled, plans = ledger.remembered(
+        f"brief {time_zone}", lambda: (_settled(ledger, time_zone), _plans(ledger, time_zone))
+    )
     lines, spent = _fit(settled, int(room * _SETTLED_SHARE))
     last_call = _last_call(history, facts, time_zone, now, call_id, room - spent)
     spent += count_tokens(last_call) if last_call else 0
     recently = now - int(_UNDATED_PLAN_LASTS * facts.banks["current"].half_life_days * DAY)
-    still_open = (line for line in plans if (line.due > now if line.due else line.fact.last_said_at > recently))
+    still_open = (
+        line for line in plans if (line.due > now if line.due else line.fact.last_said_at > recently)
+    )
     more, spent_on_plans = _fit(still_open, room - spent)
     if not (lines or more or last_call):
         return Brief()
 
     text, shown = [_OPENING], []
     for heading in (_WHO, _LASTING, _LIKES, _PLANS):
-        under = sorted((line for line in lines + more if line.heading == heading), key=lambda line: (line.fact.since, line.text))
+        under = sorted(
+            (line for line in lines + more if line.heading == heading),
+            key=lambda line: (line.fact.since, line.text),
+        )
         text += [heading, *(line.text for line in under)] if under else []
         shown += [line.fact for line in under]
     text += [last_call, _CLOSING] if last_call else [_CLOSING]
@@ -85,7 +94,9 @@ def _settled(ledger: Ledger, time_zone: str) -> list[_Line]:
     """The most needed first."""
     wanted = (each for each in ledger.statements.values() if _need(each))
     lines = []
-    for fact in _holding(ledger, nlargest(_CONSIDERED, wanted, key=lambda each: (_need(each), each.said_at, each.id))):
+    for fact in _holding(
+        ledger, nlargest(_CONSIDERED, wanted, key=lambda each: (_need(each), each.said_at, each.id))
+    ):
         lasting = fact.pinned or (fact.durable and "background" not in fact.tags)
         heading = _LASTING if lasting else _LIKES if fact.bank == "preferences" else _WHO
         lines.append(_line(heading, fact, time_zone))
@@ -112,8 +123,12 @@ def _plans(ledger: Ledger, time_zone: str) -> list[_Line]:
     """The latest first."""
     current = (each for each in ledger.statements.values() if each.bank == "current" and not _need(each))
     lines = []
-    for fact in _holding(ledger, nlargest(_PLANS_CONSIDERED, current, key=lambda each: (each.said_at, each.id))):
-        ends = [end for _, end in event_spans(fact.text, fact.last_said_at, time_zone) if end > fact.last_said_at]
+    for fact in _holding(
+        ledger, nlargest(_PLANS_CONSIDERED, current, key=lambda each: (each.said_at, each.id))
+    ):
+        ends = [
+            end for _, end in event_spans(fact.text, fact.last_said_at, time_zone) if end > fact.last_said_at
+        ]
         lines.append(_line(_PLANS, fact, time_zone, max(ends, default=None)))
     return lines
 
@@ -135,8 +150,13 @@ def _last_call(history: History, facts: FactView, time_zone: str, now: int, star
         rows = history.call_rows(call_id)
         if call_id != starting and history.said_at[rows[0]] <= now:
             episodes = (facts.episode_of.get(number) for number in history.numbers[rows[-128:]].tolist())
-            titles = list(dict.fromkeys(one_line(episode.title) for episode in episodes if episode and episode.title))
+            titles = list(
+                dict.fromkeys(one_line(episode.title) for episode in episodes if episode and episode.title)
+            )
             date = f"Last call: {short_date(int(history.said_at[rows[0]]), time_zone)}."
-            wordings = (f"{date} About: {'; '.join(titles[-count:])}." for count in range(min(_TITLES, len(titles)), 0, -1))
+            wordings = (
+                f"{date} About: {'; '.join(titles[-count:])}."
+                for count in range(min(_TITLES, len(titles)), 0, -1)
+            )
             return next((line for line in (*wordings, date) if count_tokens(line) <= room), "")
     return ""

@@ -30,7 +30,9 @@ _ENDINGS = re.compile(
     rf"|(?:taken|took) me off {_WHAT}|(?:switched|changed)(?: me)? from {_WHAT}|now instead of {_WHAT}"
     rf"|the (\w+) (?:is|was|has been) stopped)"
 )
-_AFTER_THE_THING = re.compile(r" (?:for|in|on|at|last|this|and|because|after|now|yesterday|today|recently|any\w*)$")
+_AFTER_THE_THING = re.compile(
+    r" (?:for|in|on|at|last|this|and|because|after|now|yesterday|today|recently|any\w*)$"
+)
 
 
 def ended_thing(clause: str) -> str:

@@ -21,7 +21,9 @@ _WEAK_SUBJECT = re.compile(
     r"|(?:my|our) (?:\w+ ){1,3}?(?:is|are|was|has|have|had|died|passed|says|said|got|lives|works|went)\b"
     r"|(?:can|could|would|will|do) you\b|(?:remind|tell) me\b|whats\b|please\b"
 )
-_NOUN_SUBJECT = re.compile(r"(?:the|her|his|their) (?:\w+ ){1,2}?(?:is|was|has|had|came|went|says|said|started)\b")
+_NOUN_SUBJECT = re.compile(
+    r"(?:the|her|his|their) (?:\w+ ){1,2}?(?:is|was|has|had|came|went|says|said|started)\b"
+)
 _PREPOSITIONS = words("of in on at for with from to by about")
 _JOINS = words("and but so then anyway plus")
 # After these, a subject continues the clause that is under way.
@@ -58,7 +60,11 @@ def split_clauses(text: str) -> Iterator[Clause]:
             said = " ".join(_without_opener(piece)).strip(" ,.;:!?…")
             if said:
                 # A run-on has no sentences, so a condition reaches only the clause after it.
-                reach = pieces[max(0, index - 3) : index + 3] if punctuated else pieces[max(0, index - 1) : index + 1]
+                reach = (
+                    pieces[max(0, index - 3) : index + 3]
+                    if punctuated
+                    else pieces[max(0, index - 1) : index + 1]
+                )
                 scope = plain(" ".join(word for near in reach for word in near))
                 yield Clause(said, plain(said), scope, sentence.rstrip().endswith("?"), before)
                 before = said
@@ -69,7 +75,12 @@ def _pieces(spoken: list[str], punctuated: bool) -> Iterator[list[str]]:
     start = 0
     for at in range(1, len(spoken)):
         ahead = " ".join(keys[at : at + 6])
-        runs_on = not punctuated and at - start > 2 and keys[at - 1] not in _PREPOSITIONS and _NOUN_SUBJECT.match(ahead)
+        runs_on = (
+            not punctuated
+            and at - start > 2
+            and keys[at - 1] not in _PREPOSITIONS
+            and _NOUN_SUBJECT.match(ahead)
+        )
         if keys[at] not in _SUBJECTS and not _WEAK_SUBJECT.match(ahead) and not runs_on:
             continue
         if keys[at] in ("my", "our", "it", "that", "you") and keys[at - 1] in _PREPOSITIONS:

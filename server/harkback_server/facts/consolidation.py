@@ -38,6 +38,10 @@ def find_rewordings(meanings: Iterable[Meaning]) -> dict[str, str]:
 
 
 def _contains(long: Meaning, short: Meaning) -> bool:
-    alike = (long.about, long.negated, long.values.keys()) == (short.about, short.negated, short.values.keys())
+    alike = (long.about, long.negated, long.values.keys()) == (
+        short.about,
+        short.negated,
+        short.values.keys(),
+    )
     extra = len(long.words) - len(short.words)
     return alike and short.words < long.words and extra <= min(_MOST_EXTRA_WORDS, len(short.words))

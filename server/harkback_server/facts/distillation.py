@@ -84,7 +84,9 @@ class Distillation:
         """Distils and consolidates all that these users have, open calls included. `again`: also what is done."""
         for user_key in user_keys if again else ():
             with self._journal.write() as connection:
-                episodes.change_state(connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING)
+                episodes.change_state(
+                    connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING
+                )
         with self._journal.read() as connection:
             states = (State.DISTILLING, State.CONSOLIDATION)
             waiting = {key for state in states for key in episodes.users_waiting(connection, state)}
@@ -123,7 +125,9 @@ class Distillation:
         if self.settings.nightly_at is None:
             return False
         now = datetime.fromtimestamp(current_time() / SECOND, UTC)
-        tonight = datetime.combine(now.date(), self.settings.nightly_at, self.settings.nightly_at.tzinfo or UTC)
+        tonight = datetime.combine(
+            now.date(), self.settings.nightly_at, self.settings.nightly_at.tzinfo or UTC
+        )
         latest = tonight if tonight <= now else tonight - timedelta(days=1)
         with self._journal.read() as connection:
             return int(read_state(connection, _LAST_NIGHT) or 0) < latest.timestamp() * SECOND
@@ -137,7 +141,11 @@ class Distillation:
                 user_keys = episodes.users_waiting(connection, state)
             for user_key in user_keys:
                 # Every episode that waits for a retry is due within a day.
-                steps = self._batches(user_key, began + DAY) if state is State.DISTILLING else map(self._consolidate, [user_key])
+                steps = (
+                    self._batches(user_key, began + DAY)
+                    if state is State.DISTILLING
+                    else map(self._consolidate, [user_key])
+                )
                 for _ in steps:
                     if time.monotonic() > deadline:
                         yield True
@@ -155,7 +163,9 @@ class Distillation:
                     materials = []
                     for stored in batch:
                         turns = turns_by_number(connection, user_key, stored.episode.turns)
-                        materials.append(Material(stored.episode, [turns[number] for number in stored.episode.turns]))
+                        materials.append(
+                            Material(stored.episode, [turns[number] for number in stored.episode.turns])
+                        )
                         give_way()
                 if not user or not batch:
                     return
@@ -166,7 +176,10 @@ class Distillation:
     def _distil(self, user: User, batch: Sequence[Stored], materials: list[Material]) -> Tally:
         attempts = self._ask_llm(materials, user.time_zone)
         if attempts:
-            materials = [replace(material, drafts=attempt.drafts) for material, attempt in zip(materials, attempts, strict=True)]
+            materials = [
+                replace(material, drafts=attempt.drafts)
+                for material, attempt in zip(materials, attempts, strict=True)
+            ]
         distilled = self._workers.run(distil_episodes, materials, user.time_zone, self.settings.banks)
         retries = {
             stored.episode.id: stored.failures + (not attempt.outage)
@@ -188,9 +201,16 @@ class Distillation:
             ]
             episodes.write_episodes(connection, user.key, written)
             for id in intact.intersection(retries):
-                episodes.put_off(connection, user.key, id, retries[id], current_time() + _FIRST_RETRY * 4 ** retries[id])
+                episodes.put_off(
+                    connection, user.key, id, retries[id], current_time() + _FIRST_RETRY * 4 ** retries[id]
+                )
         waiting = len(intact.intersection(retries))
-        return Tally(episodes=len(written) - waiting, waiting=waiting, tokens=tokens, overtaken=len(batch) - len(intact))
+        return Tally(
+            episodes=len(written) - waiting,
+            waiting=waiting,
+            tokens=tokens,
+            overtaken=len(batch) - len(intact),
+        )
 
     def _ask_llm(self, materials: Sequence[Material], time_zone: str) -> list[Attempt]:
         def ask(material: Material) -> Attempt:
@@ -218,7 +238,9 @@ class Distillation:
                 while page := episodes.episode_changes(connection, user_key, revision, 4 * _BATCH):
                     revision = page[-1][0]
                     for _, id, episode in page:
-                        if episode and (some := [each for each in episode.statements if can_be_reworded(each)]):
+                        if episode and (
+                            some := [each for each in episode.statements if can_be_reworded(each)]
+                        ):
                             statements[id] = some
                     give_way()
             meanings = [each.meaning for some in statements.values() for each in some]
@@ -232,7 +254,10 @@ class Distillation:
             with self._journal.write() as connection:
                 if touch(connection, user_key):
                     written = [
-                        replace(stored, episode=stored.episode.with_statements(map(joined, stored.episode.statements)))
+                        replace(
+                            stored,
+                            episode=stored.episode.with_statements(map(joined, stored.episode.statements)),
+                        )
                         for stored in episodes.episodes_by_id(connection, user_key, set(moved)).values()
                     ]
                     episodes.write_episodes(connection, user_key, written)

@@ -19,7 +19,9 @@ class Material:
     drafts: Sequence[Draft] | None = None  # an LLM's; None calls for the local distiller
 
 
-def distil_episodes(materials: Sequence[Material], time_zone: str, banks: Mapping[str, Bank]) -> list[Episode]:
+def distil_episodes(
+    materials: Sequence[Material], time_zone: str, banks: Mapping[str, Bank]
+) -> list[Episode]:
     return [_distil(material, time_zone, banks) for material in materials]
 
 

@@ -36,7 +36,9 @@ class Writing:
     attributes: tuple[str, ...] = ()  # those that it gives a value for, if its words do not show that
 
 
-def write_fact(connection: Connection, user: User, note_id: str, writing: Writing, banks: Mapping[str, Bank]) -> None:
+def write_fact(
+    connection: Connection, user: User, note_id: str, writing: Writing, banks: Mapping[str, Bank]
+) -> None:
     """Its source is a note, through which Recall finds it as it finds any turn."""
     note = Turn(NO_CALL, note_id, writing.text, writing.said_at, Role.NOTE, writing.speaker)
     store_turns(connection, user.key, NO_CALL, [note])
@@ -44,16 +46,25 @@ def write_fact(connection: Connection, user: User, note_id: str, writing: Writin
 
     claim = in_first_person(writing.text, name_of(writing.speaker))
     kind = kind_of(claim)
-    draft = sort_into_bank(Draft(writing.text, claim, (note.number,), kind.bank if kind else "identity"), banks)
+    draft = sort_into_bank(
+        Draft(writing.text, claim, (note.number,), kind.bank if kind else "identity"), banks
+    )
     draft = replace(
         draft,
         bank=writing.bank or draft.bank,
         tags=writing.tags or (kind.tags if kind else ()),
         durable=bool(kind and kind.durable) if writing.durable is None else writing.durable,
     )
-    statement = msgspec.structs.replace(make_statement(draft, note, user.time_zone), id=written_id(note_id), written=True, pinned=writing.pinned)
+    statement = msgspec.structs.replace(
+        make_statement(draft, note, user.time_zone),
+        id=written_id(note_id),
+        written=True,
+        pinned=writing.pinned,
+    )
     if writing.attributes and not (statement.meaning.values or statement.meaning.negated):
-        meaning = msgspec.structs.replace(statement.meaning, values=dict.fromkeys(writing.attributes, statement.meaning.words))
+        meaning = msgspec.structs.replace(
+            statement.meaning, values=dict.fromkeys(writing.attributes, statement.meaning.words)
+        )
         statement = msgspec.structs.replace(statement, meaning=meaning)
     place = (note.said_at, note.arrival)
     cues = {note.number: find_cues(replace(note, text=claim))}
@@ -66,13 +77,24 @@ def written_id(note_id: str) -> str:
 
 
 def correct(
-    connection: Connection, user: User, statements: Sequence[Statement], note_id: str, writing: Writing, banks: Mapping[str, Bank]
+    connection: Connection,
+    user: User,
+    statements: Sequence[Statement],
+    note_id: str,
+    writing: Writing,
+    banks: Mapping[str, Bank],
 ) -> None:
     """The correction takes the fact's place in time, so that a later change still replaces it."""
     sources = turns_by_number(connection, user.key, statements[0].sources[:1])
     withdraw(connection, user, statements, corrected=True)
     speaker = next((turn.speaker for turn in sources.values()), "")
-    write_fact(connection, user, note_id, replace(writing, speaker=speaker, attributes=tuple(statements[0].meaning.values)), banks)
+    write_fact(
+        connection,
+        user,
+        note_id,
+        replace(writing, speaker=speaker, attributes=tuple(statements[0].meaning.values)),
+        banks,
+    )
 
 
 def pin(connection: Connection, user: User, statements: Collection[Statement], pinned: bool) -> None:
@@ -82,14 +104,24 @@ def pin(connection: Connection, user: User, statements: Collection[Statement], p
 def withdraw(connection: Connection, user: User, statements: Collection[Statement], corrected: bool) -> None:
     """A distilled statement stays, marked, so that it is not distilled again. A written one goes with its note."""
     now = current_time()
-    _amend(connection, user, statements, lambda each: msgspec.structs.replace(each, withdrawn_at=now, corrected=corrected))
-    if notes := turns_by_number(connection, user.key, [each.sources[0] for each in statements if each.written]):
+    _amend(
+        connection,
+        user,
+        statements,
+        lambda each: msgspec.structs.replace(each, withdrawn_at=now, corrected=corrected),
+    )
+    if notes := turns_by_number(
+        connection, user.key, [each.sources[0] for each in statements if each.written]
+    ):
         remove_turns(connection, user.key, notes.values())
         request_erasure(connection, user.key)
 
 
 def _amend(
-    connection: Connection, user: User, statements: Collection[Statement], change: Callable[[Statement], Statement]
+    connection: Connection,
+    user: User,
+    statements: Collection[Statement],
+    change: Callable[[Statement], Statement],
 ) -> None:
     touch(connection, user.key)
     ids = {each.id for each in statements}
@@ -102,7 +134,12 @@ def _amend(
     if not holding:
         raise NotFoundError("the fact has just been forgotten or changed; list the facts again", "fact_id")
     amended = [
-        replace(stored, episode=stored.episode.with_statements(change(each) if each.id in ids else each for each in stored.episode.statements))
+        replace(
+            stored,
+            episode=stored.episode.with_statements(
+                change(each) if each.id in ids else each for each in stored.episode.statements
+            ),
+        )
         for stored in holding.values()
     ]
     write_episodes(connection, user.key, amended)

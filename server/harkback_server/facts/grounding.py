@@ -28,7 +28,10 @@ def ground(text: str, cited: Sequence[Turn], turns: Sequence[Turn], time_zone: s
     The sources are the turns that its words came from, whichever the model cited.
     """
     wanted = set(terms(text)) - FRAMING
-    clauses = [(len(wanted.intersection(terms(clause.text))), turn, clause) for turn, clause in asserted_clauses(turns)]
+    clauses = [
+        (len(wanted.intersection(terms(clause.text))), turn, clause)
+        for turn, clause in asserted_clauses(turns)
+    ]
     if not clauses or _UNRESOLVED.match(text) or text.endswith("?"):
         return None
     shared, source, clause = max(clauses, key=lambda each: (each[0], each[1] in cited))

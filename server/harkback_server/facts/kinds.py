@@ -48,7 +48,9 @@ _IN_PASSING = one_of(
 _DISLIKE = re.compile(rf"{_I}(?:dont (?:\w+ )?(?:like|enjoy)|cant (?:stand|bear))\b")
 _NEGATED = whole_words(NEGATION)
 _OWN = re.compile(r"(?:i|im|ive|we|weve|were|my|our)\b")
-_FOR_GOOD = whole_words("never|diagnosed|became|been|since|quit|gave up|given up|stopped|died|passed|lost|buried|killed")
+_FOR_GOOD = whole_words(
+    "never|diagnosed|became|been|since|quit|gave up|given up|stopped|died|passed|lost|buried|killed"
+)
 _TAKING = whole_words(r"take|taking|on|dose|\d*mg|\w+grams?")
 _ABSTAINING = frozenset(("alcohol", "gambling", "vegetarian", "diet"))
 _TASTE = Kind(("taste",), "preferences", 6, fewest_words=2)
@@ -56,11 +58,19 @@ _AMOUNT = Kind(("amount",), "identity", 6, fewest_words=2)
 
 # The first that matches the start of the claim decides.
 _PATTERNS = {
-    r"my (?:full |first |last )?(?:name is|names)|call me \w+$|(?:im|i am) called": Kind(("name", "background"), "identity", 9, durable=True),
+    r"my (?:full |first |last )?(?:name is|names)|call me \w+$|(?:im|i am) called": Kind(
+        ("name", "background"), "identity", 9, durable=True
+    ),
     r"i was born|my (?:birthday|date of birth) is|my blood (?:type|group) is|i grew up|"
-    r"(?:im|i am) (?:originally from|[abo]+ (?:positive|negative))": Kind(("background",), "identity", 8, durable=True),
-    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |just )?)(?:{_LIFE_EVENT})": Kind(("life event",), "events", 8, durable=True),
-    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my": Kind(("health",), "identity", 7, fewest_words=2),
+    r"(?:im|i am) (?:originally from|[abo]+ (?:positive|negative))": Kind(
+        ("background",), "identity", 8, durable=True
+    ),
+    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |just )?)(?:{_LIFE_EVENT})": Kind(
+        ("life event",), "events", 8, durable=True
+    ),
+    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my": Kind(
+        ("health",), "identity", 7, fewest_words=2
+    ),
     rf"{_I}(?:love|like|enjoy|adore|prefer|hate|dislike)|{_I_AM}(?:(?:a )?(?:big |huge )?fan of|into|keen on|fond of)|"
     r"my (?:\w+ )?favou?rite (?:\w+ ){0,3}(?:is|are)|(?:\w+ ){1,3}(?:is|are) my favou?rite": _TASTE,
     rf"{SELF}(?:got )?(?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)|"
@@ -70,11 +80,19 @@ _PATTERNS = {
     rf"{_MINE}(?:is|are) (?:coming|due|tomorrow|next)": Kind(("plan",), "current", 4, fewest_words=3),
     rf"ill|{_I}(?:will|need to|have to)": Kind(("plan",), "current", 3, fewest_words=5),
     rf"{_I}(?!{PAST_VERB} )\w+ (?:\w+ )*?(?:every|each|daily|weekly|a (?:day|week|month)|on {WEEKDAY}(?<=s))|"
-    rf"i (?:always|usually|normally|often) (?!{PAST_VERB} )": Kind(("habit",), "preferences", 5, fewest_words=3),
+    rf"i (?:always|usually|normally|often) (?!{PAST_VERB} )": Kind(
+        ("habit",), "preferences", 5, fewest_words=3
+    ),
     rf"{_I_AM}\w+ing": Kind(("ongoing",), "current", 3, fewest_words=4),
-    rf"(?:im|i am) (?:an? (?!bit|little|lot)|{NUMBER} years)\w*|(?:ive|weve) got(?= an? )|{_I}(?:have(?= an? | {NUMBER} )|own|run|teach|study|play|volunteer|work|use|manage|coach)": Kind((), "identity", 4, fewest_words=2),
-    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |have |just )?)(?!{_IN_PASSING} ){PAST_VERB}": Kind((), "events", 4, fewest_words=3),
-    rf"{_MY_PERSON}(?:is(?! \w+ing| just)|has|loves|likes|hates|plays|goes|takes)": Kind(("relationship",), "identity", 3, fewest_words=3),
+    rf"(?:im|i am) (?:an? (?!bit|little|lot)|{NUMBER} years)\w*|(?:ive|weve) got(?= an? )|{_I}(?:have(?= an? | {NUMBER} )|own|run|teach|study|play|volunteer|work|use|manage|coach)": Kind(
+        (), "identity", 4, fewest_words=2
+    ),
+    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |have |just )?)(?!{_IN_PASSING} ){PAST_VERB}": Kind(
+        (), "events", 4, fewest_words=3
+    ),
+    rf"{_MY_PERSON}(?:is(?! \w+ing| just)|has|loves|likes|hates|plays|goes|takes)": Kind(
+        ("relationship",), "identity", 3, fewest_words=3
+    ),
 }
 _KINDS = [(re.compile(rf"(?:{pattern})\b"), kind) for pattern, kind in _PATTERNS.items()]
 

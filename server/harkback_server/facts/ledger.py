@@ -58,7 +58,9 @@ class Ledger:
 
     def facts(self, as_of: int | None = None, after: tuple[int, str] | None = None) -> Iterator[Fact]:
         """By `since` and id, from a place in that order."""
-        places = self.remembered("order", lambda: sorted((each.true_at, each.id) for each in self.statements.values()))
+        places = self.remembered(
+            "order", lambda: sorted((each.true_at, each.id) for each in self.statements.values())
+        )
         for place in range(bisect_right(places, after) if after else 0, len(places)):
             id = places[place][1]
             if (fact := self.fact_of(self.statements[id], as_of)) and fact.id == id:
@@ -110,7 +112,10 @@ class Ledger:
         known = self._facts if as_of is None else self._dated[1]
         if (found := known.get(key)) is not None:
             return found
-        said = sorted((each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)), key=lambda each: (_moment(each), each.id))
+        said = sorted(
+            (each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)),
+            key=lambda each: (_moment(each), each.id),
+        )
         meanings = {(each.meaning.words, each.meaning.key): each.meaning for each in said}
         rivals = {
             rival.id: rival
@@ -158,7 +163,9 @@ def _hides(edit: Statement, repeat: Statement) -> bool:
 
 
 def _fact(statements: list[Statement], successor: Statement | None) -> Fact:
-    fullest = max(statements, key=lambda each: (each.written, not each.rewords, each.durable, each.said_at, each.id))
+    fullest = max(
+        statements, key=lambda each: (each.written, not each.rewords, each.durable, each.said_at, each.id)
+    )
     sources = (number for each in (fullest, *reversed(statements)) for number in each.sources)
     return Fact(
         id=statements[0].id,

@@ -65,7 +65,9 @@ class LlmDistiller:
 
         # The client insists on a key, and would otherwise send the one in OPENAI_API_KEY to this URL.
         key = settings.api_key.get_secret_value() or "none"
-        self._client = OpenAI(base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=settings.retries)
+        self._client = OpenAI(
+            base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=settings.retries
+        )
         self._model = settings.model
         self._banks = banks
         self._places = threading.BoundedSemaphore(settings.concurrency)
@@ -115,7 +117,9 @@ class LlmDistiller:
             fits = fact.bank in self._banks and len(text) <= _LONGEST_FACT
             if fits and (grounds := ground(text, cited, turns, time_zone)):
                 tags = tuple(dict.fromkeys(tag for tag in fact.tags if 0 < len(tag) <= _LONGEST_TAG))
-                drafts.append(Draft(text, grounds.claim, grounds.sources, fact.bank, fact.durable, tags[:_MOST_TAGS]))
+                drafts.append(
+                    Draft(text, grounds.claim, grounds.sources, fact.bank, fact.durable, tags[:_MOST_TAGS])
+                )
         return drafts[:FACTS_AN_EPISODE] if drafts or not facts else None
 
 
@@ -132,7 +136,12 @@ def _transcript(turns: Sequence[Turn], time_zone: str) -> str:
 
 def _schema(banks: Mapping[str, Bank]) -> dict[str, object]:
     def closed(**properties: object) -> dict[str, object]:
-        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": list(properties),
+            "additionalProperties": False,
+        }
 
     def array(items: object, most: int) -> dict[str, object]:
         return {"type": "array", "items": items, "maxItems": most}

@@ -60,7 +60,9 @@ def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float,
             continue
         dated = with_dates(said, turn.said_at, time_zone)
         specific = dated != said or bool(_NAME_OR_NUMBER.search(said))
-        if kind.worth < 5 and ((_is_slight(kind, claim) and not specific and stems < 6) or _runs_on(said, claim)):
+        if kind.worth < 5 and (
+            (_is_slight(kind, claim) and not specific and stems < 6) or _runs_on(said, claim)
+        ):
             continue
         text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
         particulars = (dated != said) + 0.5 * specific + min(stems, 8) / 20
@@ -81,7 +83,12 @@ def _readings(clause: Clause) -> Iterator[str]:
     """The whole clause, then ever shorter parts of it that end at a comma."""
     said = with_antecedent(clause.text, clause.before)
     role = _APPOSITION.match(said)
-    if role and 0 < len(clause.before.split()) <= 2 and terms(clause.before) and kind_of(plain(clause.before)) is None:
+    if (
+        role
+        and 0 < len(clause.before.split()) <= 2
+        and terms(clause.before)
+        and kind_of(plain(clause.before)) is None
+    ):
         said = f"{clause.before} is {role[1]}"
     parts = said.split(", ")[:8]
     for count in range(len(parts), 0, -1):

@@ -30,7 +30,9 @@ FRAMING = frozenset(
         "said told new take drink eat play hate dislike stand detest"
     )
 )
-_PLACE_FRAMING = frozenset(terms("flat house apartment home place city town centre center area near doctor dr mr mrs"))
+_PLACE_FRAMING = frozenset(
+    terms("flat house apartment home place city town centre center area near doctor dr mr mrs")
+)
 _AMOUNT_FRAMING = frozenset(
     terms(
         "mg mcg ml milligrams micrograms units dose dosage tablet pill capsule puff day daily night morning evening "
@@ -46,8 +48,12 @@ _ABOUT = re.compile(rf"(?:my|our) (?:\w+ )?({COMPANION})\b")
 PASSING = re.compile(rf"(?:\w+ ){{0,4}}?(?:i|we|ive|weve)(?: {ADVERB})* {PAST_VERB}\b")
 _AMOUNT = whole_words(f"{NUMBER}|{WEEKDAY}")
 _DIGITS = re.compile(r"\d+")
-DOSE = whole_words(r"(?:\d+ ?)?(?:mg|mcg)|milligrams?|micrograms?|dose|dosage|units of|(?:once|twice|times) (?:a day|daily)")
-_CIRCUMSTANCE = re.compile(r"\b(?:for|with|before|after|because|since|from) (?:my |the |a )?\w+(?: pressure)?")
+DOSE = whole_words(
+    r"(?:\d+ ?)?(?:mg|mcg)|milligrams?|micrograms?|dose|dosage|units of|(?:once|twice|times) (?:a day|daily)"
+)
+_CIRCUMSTANCE = re.compile(
+    r"\b(?:for|with|before|after|because|since|from) (?:my |the |a )?\w+(?: pressure)?"
+)
 SETTING = re.compile(
     rf"(?:(?:my |our |the )((?:\w+ ){{1,4}}?)(?:(?:is|are|costs?) (?:now )?(?:at |on )?|"
     rf"(?:is going|has gone|went|was \w+ed|has been \w+ed) (?:up |down )?to )"
@@ -65,7 +71,15 @@ def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
     true_at = min(spans[0][1], turn.said_at) if dated else turn.said_at
     identity = digest(turn.call_id, turn.id, draft.text)
     return Statement(
-        identity, draft.text, draft.sources, turn.said_at, true_at, draft.bank, draft.durable, draft.tags, meaning
+        identity,
+        draft.text,
+        draft.sources,
+        turn.said_at,
+        true_at,
+        draft.bank,
+        draft.durable,
+        draft.tags,
+        meaning,
     )
 
 
@@ -96,7 +110,9 @@ def replaces(new: Meaning, old: Meaning) -> bool:
     shared = new.measured & old.measured
     loosely = (new.changed or _A_DOSE in shared) and shared in (new.measured, old.measured)
     same_thing = shared - {_A_DOSE} and (loosely or new.measured == old.measured)
-    return bool(same_thing) and not (new.amount <= old.amount or (old.amount < new.amount and not new.changed))
+    return bool(same_thing) and not (
+        new.amount <= old.amount or (old.amount < new.amount and not new.changed)
+    )
 
 
 def _is_ended_by(meaning: Meaning, ends: frozenset[str]) -> bool:
@@ -172,7 +188,8 @@ def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     else:
         return frozenset(), frozenset()
     amount = frozenset(
-        digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s") for word in _AMOUNT.findall(essential)
+        digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s")
+        for word in _AMOUNT.findall(essential)
     )
     measured = frozenset(terms(_AMOUNT.sub("", thing))) - FRAMING - _AMOUNT_FRAMING
     measured |= {_A_DOSE} if measured and DOSE.search(claim) else set()

@@ -23,7 +23,9 @@ class Bank(SettingsGroup):
 
 DEFAULT_BANKS = {
     "identity": Bank(
-        description="Who they are: health, relationships, home, work and business", half_life_days=730, floor=0.65
+        description="Who they are: health, relationships, home, work and business",
+        half_life_days=730,
+        floor=0.65,
     ),
     "events": Bank(description="What happened to them", half_life_days=60, floor=0.6),
     "preferences": Bank(description="What they like, dislike and usually do", half_life_days=365, floor=0.6),

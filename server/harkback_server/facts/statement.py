@@ -66,4 +66,8 @@ class Statement(msgspec.Struct, frozen=True, array_like=True, gc=False):
         if sources == self.sources:
             return self
         # An edit must not be lost to a new boundary.
-        return msgspec.structs.replace(self, sources=sources) if self.edited and self.sources[0] in numbers else None
+        return (
+            msgspec.structs.replace(self, sources=sources)
+            if self.edited and self.sources[0] in numbers
+            else None
+        )

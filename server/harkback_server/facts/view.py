@@ -50,7 +50,9 @@ class FactView:
     def latest_with(self, cue: str, count: int) -> list[int]:
         """Turns with this cue, latest first."""
         if cue not in self._latest:
-            self._latest[cue] = sorted(self._cued[cue], key=lambda n: (self.episode_of[n].first, n), reverse=True)
+            self._latest[cue] = sorted(
+                self._cued[cue], key=lambda n: (self.episode_of[n].first, n), reverse=True
+            )
         return self._latest[cue][:count]
 
     def is_withdrawn(self, number: int, as_of: int | None) -> bool:

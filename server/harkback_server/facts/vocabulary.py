@@ -32,8 +32,13 @@ MAN = one_of(
     "husband boyfriend fiance father dad brother son uncle nephew grandfather grandpa grandad grandson "
     "stepfather stepson"
 )
-RELATIVE = f"(?:{WOMAN}|{MAN}|{one_of('partner spouse ex cousin child children kid baby twin parent sibling')})s?"
-PET = one_of("dog puppy pup cat kitten rabbit horse pony parrot budgie hamster turtle tortoise snake pet") + "s?"
+RELATIVE = (
+    f"(?:{WOMAN}|{MAN}|{one_of('partner spouse ex cousin child children kid baby twin parent sibling')})s?"
+)
+PET = (
+    one_of("dog puppy pup cat kitten rabbit horse pony parrot budgie hamster turtle tortoise snake pet")
+    + "s?"
+)
 COMPANION = f"(?:{RELATIVE}|{PET}|{one_of('friend pal buddy mate neighbou?r colleague coworker')}s?)"
 HELPER = one_of(
     "doctor gp physician dentist vet therapist counsell?or physio cardiologist surgeon midwife nurse carer "

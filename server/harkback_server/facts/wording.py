@@ -6,12 +6,16 @@ from harkback_server.facts.vocabulary import ADVERB, MAN, PAST_VERB, PERSON, WOM
 
 CALLER = "the caller"
 
-_LABEL = re.compile(r"(?:speaker|spk|channel|user|caller|customer|human|participant|unknown|guest)?[\W_]*(?:\d*|[a-z])")
+_LABEL = re.compile(
+    r"(?:speaker|spk|channel|user|caller|customer|human|participant|unknown|guest)?[\W_]*(?:\d*|[a-z])"
+)
 _WORD = re.compile(r"(\W*)(.*?)([^\w]*)$", re.DOTALL)
 _ADVERB = re.compile(f"{ADVERB}|no|longer|not")
 _PAST = re.compile(PAST_VERB)
 _BARE_VERB = one_of("is has lives works drives takes likes loves hates prefers owns moved cant doesnt")
-_MODALS = words("can cant cannot could couldnt will wont shall must mustnt may might didnt wasnt hadnt used better")
+_MODALS = words(
+    "can cant cannot could couldnt will wont shall must mustnt may might didnt wasnt hadnt used better"
+)
 _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "havent": "hasn't", "dont": "doesn't"}
 _PLURAL = {"am": "are", "was": "were", "wasnt": "weren't"}
 # Each subject's verb after a name, and after "they".
@@ -25,7 +29,14 @@ _SUBJECTS = {
     "weve": (" has", " have"),
     "well": (" will", " will"),
 }
-_OBJECTS = {"my": "their", "our": "their", "me": "them", "us": "them", "myself": "themselves", "mine": "theirs"}
+_OBJECTS = {
+    "my": "their",
+    "our": "their",
+    "me": "them",
+    "us": "them",
+    "myself": "themselves",
+    "mine": "theirs",
+}
 _CONTRACTIONS = words("cant dont doesnt didnt wont isnt wasnt havent hasnt mustnt couldnt")
 _OTHERS = words("he hes she shes they theyre theyve him her his them their")
 
@@ -92,7 +103,9 @@ def in_first_person(fact: str, name: str) -> str:
 def with_antecedent(clause: str, before: str) -> str:
     """Puts a name for an opening "he" or "she", if the clause before is about that one person."""
     opening = re.match(r"(?i)(s?he)(['’]?s)? (?=(\w+))", clause)
-    person = re.match(rf"(?i:(?:my|our) (?:\w+ )?({PERSON})\b)(?:(?:,| is| is called)? [A-Z]\w+)?|Dr\.? [A-Z]\w+", before)
+    person = re.match(
+        rf"(?i:(?:my|our) (?:\w+ )?({PERSON})\b)(?:(?:,| is| is called)? [A-Z]\w+)?|Dr\.? [A-Z]\w+", before
+    )
     if not opening or not person:
         return clause
     rest = before[person.end() :]

@@ -86,7 +86,9 @@ _CHANGED = (
 )
 
 
-def write_episodes(connection: Connection, user_key: int, written: Iterable[Stored], gone: Iterable[int] = ()) -> None:
+def write_episodes(
+    connection: Connection, user_key: int, written: Iterable[Stored], gone: Iterable[int] = ()
+) -> None:
     """Removes the episodes with the ids in `gone`, unless they are among those written."""
     blank = {"state": State.NOTHING, "call_id": None, "ended_at": None, "last_arrival": None, "data": None}
     rows: dict[int, dict[str, object]] = {id: dict(blank) for id in gone}
@@ -110,7 +112,9 @@ def episode_changes(
     connection: Connection, user_key: int, after: int, limit: int | None = None
 ) -> list[tuple[int, int, Episode | None]]:
     """The revision, the id and the episode, or None if it is gone."""
-    rows = connection.execute(_CHANGED.limit(limit) if limit else _CHANGED, {"user_key": user_key, "after": after}).all()
+    rows = connection.execute(
+        _CHANGED.limit(limit) if limit else _CHANGED, {"user_key": user_key, "after": after}
+    ).all()
     return [(revision, id, _decode(data) if data else None) for revision, id, data in rows]
 
 
@@ -133,7 +137,9 @@ def unchanged(connection: Connection, user_key: int, read: Collection[Stored]) -
     """The ids of those that nothing has written to since they were read."""
     query = select(episodes.c.id, episodes.c.revision).where(episodes.c.user_key == user_key)
     wanted = {stored.episode.id: stored.revision for stored in read}
-    rows = (row for some in in_lists(wanted) for row in connection.execute(query.where(episodes.c.id.in_(some))))
+    rows = (
+        row for some in in_lists(wanted) for row in connection.execute(query.where(episodes.c.id.in_(some)))
+    )
     return {id for id, revision in rows if wanted[id] == revision}
 
 
@@ -179,7 +185,9 @@ def users_waiting(connection: Connection, state: State, due_at: int | None = Non
     return list(connection.scalars(query if due_at is None else query.where(_is_due(due_at))))
 
 
-def undistilled(connection: Connection, user_key: int, due_at: int | None, after: int, limit: int) -> list[Stored]:
+def undistilled(
+    connection: Connection, user_key: int, due_at: int | None, after: int, limit: int
+) -> list[Stored]:
     """By id. With `due_at`, only those whose call has ended and that are not waiting to be tried again."""
     query = _STORED.where(episodes.c.state == State.DISTILLING, episodes.c.id > after)
     query = query.order_by(episodes.c.id).limit(limit)
@@ -211,4 +219,6 @@ def _is_due(now: int) -> ColumnElement[bool]:
 
 def _read(connection: Connection, user_key: int, query: Select[bytes, int, int, int]) -> list[Stored]:
     rows = connection.execute(query, {"user_key": user_key}).all()
-    return [Stored(_decode(data), State(state), revision, failures) for data, state, revision, failures in rows]
+    return [
+        Stored(_decode(data), State(state), revision, failures) for data, state, revision, failures in rows
+    ]

@@ -19,7 +19,9 @@ from harkback_server.recall.standing import find_standing
 from harkback_server.recall.successors import find_successors
 from harkback_server.turns import DAY
 
-_NOT_ABOUT_NOW = whole_words("did|was|were|had|used|when|why|ever|happened|last|ago|should|could|would|can|shall|will|any|anything")
+_NOT_ABOUT_NOW = whole_words(
+    "did|was|were|had|used|when|why|ever|happened|last|ago|should|could|would|can|shall|will|any|anything"
+)
 _FORMERLY = whole_words("used? to|before|previous|previously|formerly|former|old|earlier|originally")
 
 _LEADING = 5  # hits near enough to the top to be taken for the answer
@@ -39,7 +41,13 @@ def narrow_to_banks(history: History, facts: FactView, question: Question, allow
 
 
 def add_facts(
-    history: History, facts: FactView, question: Question, probe: Probe, hits: list[Hit], allowed: Allowed, embedder: Embedder
+    history: History,
+    facts: FactView,
+    question: Question,
+    probe: Probe,
+    hits: list[Hit],
+    allowed: Allowed,
+    embedder: Embedder,
 ) -> list[Hit]:
     """Runs before decay. It adds turns that the question does not name, and marks those that must lead."""
     topic, said = probe.topic, plain(probe.topic.text)
@@ -52,7 +60,9 @@ def add_facts(
     for row, bearing in find_standing(history, facts, question, probe, allowed, embedder):
         hit = by_row.get(row) or Hit(row, 0.0)
         relevance = max(hit.relevance, _STANDING_RELEVANCE * bearing * (hits[0].relevance if hits else 1))
-        by_row[row] = replace(hit, relevance=relevance, standing=True, durable=True, sure=hit.sure or bearing >= _SURE)
+        by_row[row] = replace(
+            hit, relevance=relevance, standing=True, durable=True, sure=hit.sure or bearing >= _SURE
+        )
     return [_aged(history, facts, question, hit) for hit in by_row.values()]
 
 
@@ -84,7 +94,9 @@ def _leaders(
     formerly = bool(_FORMERLY.search(said))
     speakers = {statement.meaning.about for statement in matched} or {""}
     if about_now or formerly:
-        matched += [each for name in attributes for each in facts.ledger.about(name) if each.meaning.about in speakers]
+        matched += [
+            each for name in attributes for each in facts.ledger.about(name) if each.meaning.about in speakers
+        ]
     found = [fact for statement in matched if (fact := facts.ledger.fact_of(statement, question.as_of))]
     replaced = [fact for fact in found if fact.until is not None]
 
@@ -108,7 +120,10 @@ def _leaders(
 
 def _is_asked_about(statement: Statement, asked: frozenset[str], attributes: list[str]) -> bool:
     meaning = statement.meaning
-    return any(name in meaning.values for name in attributes) or 2 * len(asked & meaning.words) > len(asked) - 1 >= 0
+    return (
+        any(name in meaning.values for name in attributes)
+        or 2 * len(asked & meaning.words) > len(asked) - 1 >= 0
+    )
 
 
 def _aged(history: History, facts: FactView, question: Question, hit: Hit) -> Hit:

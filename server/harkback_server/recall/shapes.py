@@ -16,7 +16,9 @@ _SOURCES_SHOWN = 3
 _MOST_OTHER_WORDS = 3  # that a turn may have and still be said by its fact
 
 
-def give_shapes(history: History, facts: FactView, question: Question, ranking: Ranking, allowed: Allowed) -> Ranking:
+def give_shapes(
+    history: History, facts: FactView, question: Question, ranking: Ranking, allowed: Allowed
+) -> Ranking:
     return replace(ranking, hits=_shaped(history, facts, question, ranking.topic, ranking.hits, allowed))
 
 
@@ -28,16 +30,27 @@ def _shaped(
     if shapes == {Shape.TURN}:
         return hits
     if Shape.TURN in shapes:
-        return hits if Shape.FACT not in shapes or topic.only_time else _mixed(history, facts, question, asked, hits, allowed)
+        return (
+            hits
+            if Shape.FACT not in shapes or topic.only_time
+            else _mixed(history, facts, question, asked, hits, allowed)
+        )
     shaped: dict[tuple[Shape, str], Hit] = {}
     for hit in hits:
         number = history.turns[hit.row].number
-        found = [fact for _, fact in _facts_of(facts, question, number, asked)] if Shape.FACT in shapes else []
+        found = (
+            [fact for _, fact in _facts_of(facts, question, number, asked)] if Shape.FACT in shapes else []
+        )
         for fact in found:
             if fact.id not in question.known_fact_ids:
                 shaped.setdefault((Shape.FACT, fact.id), _as_fact(history, hit, fact, allowed))
         episode = facts.episode_of.get(number)
-        if Shape.EPISODE in shapes and episode and not found and (Shape.EPISODE, str(episode.id)) not in shaped:
+        if (
+            Shape.EPISODE in shapes
+            and episode
+            and not found
+            and (Shape.EPISODE, str(episode.id)) not in shaped
+        ):
             rows = tuple(row for row in history.rows_of(episode.turns).tolist() if row >= 0 and allowed[row])
             summary = Summary(Shape.EPISODE, str(episode.id), episode.title, rows)
             shaped[Shape.EPISODE, summary.id] = replace(hit, summary=summary, past=False)
@@ -45,11 +58,18 @@ def _shaped(
 
 
 def _mixed(
-    history: History, facts: FactView, question: Question, asked: frozenset[str], hits: list[Hit], allowed: Allowed
+    history: History,
+    facts: FactView,
+    question: Question,
+    asked: frozenset[str],
+    hits: list[Hit],
+    allowed: Allowed,
 ) -> list[Hit]:
     """A turn says more than its fact, so the fact takes its place only where it stands for several turns."""
     reach = 2 * question.limit
-    statements = [each for hit in hits for each in facts.statements_from.get(history.turns[hit.row].number, ())]
+    statements = [
+        each for hit in hits for each in facts.statements_from.get(history.turns[hit.row].number, ())
+    ]
     shown = set(question.known_fact_ids)
     mixed: list[Hit] = []
     for place, hit in enumerate(hits):
@@ -61,7 +81,11 @@ def _mixed(
         statement, fact = next(_facts_of(facts, question, turn.number, asked), (None, None))
         if statement and fact and (len(fact.sources) > 1 or fact.written or fact.id in shown):
             others = set(terms(turn.text)) - set(terms(statement.text))
-            if len(others) <= _MOST_OTHER_WORDS or (fact.id in shown and asked.isdisjoint(others) and not asked.isdisjoint(statement.meaning.words)):
+            if len(others) <= _MOST_OTHER_WORDS or (
+                fact.id in shown
+                and asked.isdisjoint(others)
+                and not asked.isdisjoint(statement.meaning.words)
+            ):
                 if fact.id not in shown:
                     mixed.append(_as_fact(history, hit, fact, allowed))
                 shown.add(fact.id)
@@ -70,7 +94,9 @@ def _mixed(
     return mixed
 
 
-def _facts_of(facts: FactView, question: Question, number: int, asked: frozenset[str]) -> Iterator[tuple[Statement, Fact]]:
+def _facts_of(
+    facts: FactView, question: Question, number: int, asked: frozenset[str]
+) -> Iterator[tuple[Statement, Fact]]:
     """Those of one turn, the nearest to the question first."""
     statements = facts.statements_from.get(number, ())
     for statement in sorted(statements, key=lambda each: -len(asked & each.meaning.words)):
@@ -92,7 +118,12 @@ def _is_echo(history: History, hit: Hit, statements: list[Statement]) -> bool:
     said = set(terms(turn.text))
     for statement in statements:
         core = statement.meaning.gist - {"allergy"}
-        if core and core <= said and len(said - statement.meaning.words) <= 2 * _MOST_OTHER_WORDS and statement.said_at < turn.said_at:
+        if (
+            core
+            and core <= said
+            and len(said - statement.meaning.words) <= 2 * _MOST_OTHER_WORDS
+            and statement.said_at < turn.said_at
+        ):
             row = history.row_of(statement.sources[0])
             if row is not None and history.call[row] != history.call[hit.row]:
                 return True

@@ -25,7 +25,9 @@ _DECIDING = re.compile(
     r"is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|any problem|"
     r"recommend|suggest|lets|how about|book|order|tonight|tomorrow)\b"
 )
-_ASKS_BACK = re.compile(r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b")
+_ASKS_BACK = re.compile(
+    r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b"
+)
 
 # Cosines with the question.
 _LEAST_WHEN_DECIDING = 0.2

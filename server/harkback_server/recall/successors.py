@@ -40,12 +40,18 @@ def describe_later_turns(
     best = max(hits[0].relevance, 1e-6)
     anchors = np.array([hit.row for hit in hits[:_ANCHORS] if hit.relevance >= best / 2] or [hits[0].row])
     relevance = {hit.row: hit.relevance / best for hit in hits[:_CONSIDERED]}
-    hinted = set(history.rows_of([n for name in attributes for n in facts.latest_with(name, _HINTS)]).tolist())
+    hinted = set(
+        history.rows_of([n for name in attributes for n in facts.latest_with(name, _HINTS)]).tolist()
+    )
     ties = _ties(history, anchors)
     earliest = anchors[[history.said_at[anchors].argmin()]]
 
     rows = np.array([*({*relevance, *hinted, *ties} - {-1})], np.int64)
-    rows = rows[(history.said_at[rows] > history.said_at[earliest]) & allowed[rows] & (history.roles[rows] != Role.AGENT)]
+    rows = rows[
+        (history.said_at[rows] > history.said_at[earliest])
+        & allowed[rows]
+        & (history.roles[rows] != Role.AGENT)
+    ]
     changed = [CHANGE in facts.cues.get(number, ()) for number in history.numbers[rows].tolist()]
     listed = rows.tolist()
     signals = np.array(

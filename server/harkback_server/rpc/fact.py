@@ -48,7 +48,9 @@ class FactServicer:
             if known is None:
                 return pb.BriefResponse()
             budget = request.token_budget or DEFAULT_BUDGET
-            brief = write_brief(known.history, known.facts, known.user.time_zone, now, budget, request.call_id)
+            brief = write_brief(
+                known.history, known.facts, known.user.time_zone, now, budget, request.call_id
+            )
             facts = [_fact_message(known.history, fact) for fact in brief.facts]
         return pb.BriefResponse(text=brief.text, facts=facts, tokens=brief.tokens)
 
@@ -65,16 +67,23 @@ class FactServicer:
                 for fact in known.facts.ledger.facts(as_of, after)
                 if (not banks or fact.bank in banks) and (request.include_past or fact.until is None)
             )
-            facts, token = wire.page(wanted, size, lambda pair: (pair[0].since, pair[0].id), lambda pair: pair[1].ByteSize())
+            facts, token = wire.page(
+                wanted, size, lambda pair: (pair[0].since, pair[0].id), lambda pair: pair[1].ByteSize()
+            )
         return pb.ListFactsResponse(facts=[message for _, message in facts], next_page_token=token)
 
     @rpc(Scope.WRITE, Lane.WRITE)
     def add_fact(self, request: pb.AddFactRequest, caller: Caller) -> pb.AddFactResponse:
-        name, request_id = caller.user(request.user_id), wire.read_request_id(request.request_id, self._limits)
+        name, request_id = (
+            caller.user(request.user_id),
+            wire.read_request_id(request.request_id, self._limits),
+        )
         self._check_writing(required(request.text.strip(), "text"), request.bank, request.tags)
         durable = request.durable if request.HasField("durable") else None
         since = _time_or_now(request, "since")
-        writing = edits.Writing(request.text.strip(), since, request.bank, tuple(request.tags), durable, request.pinned)
+        writing = edits.Writing(
+            request.text.strip(), since, request.bank, tuple(request.tags), durable, request.pinned
+        )
         note_id = _note_id(request_id)
         with self._service.journal.write() as connection:
             if not is_repeat(connection, name, "fact", request_id):
@@ -129,7 +138,9 @@ class FactServicer:
                 if episode.call_id != NO_CALL and request.call_id in ("", episode.call_id)
                 if after is None or episode.first > after
             )
-            episodes, token = wire.page(nsmallest(size + 1, wanted, lambda each: each.first), size, lambda each: each.first)
+            episodes, token = wire.page(
+                nsmallest(size + 1, wanted, lambda each: each.first), size, lambda each: each.first
+            )
             messages = [_episode_message(known.history, episode) for episode in episodes]
         return pb.ListEpisodesResponse(episodes=messages, next_page_token=token)
 
@@ -137,7 +148,12 @@ class FactServicer:
     def list_banks(self, request: pb.ListBanksRequest, caller: Caller) -> pb.ListBanksResponse:
         return pb.ListBanksResponse(
             banks=[
-                pb.Bank(name=name, description=bank.description, half_life_days=bank.half_life_days, floor=bank.floor)
+                pb.Bank(
+                    name=name,
+                    description=bank.description,
+                    half_life_days=bank.half_life_days,
+                    floor=bank.floor,
+                )
                 for name, bank in self._banks.items()
             ]
         )
@@ -171,7 +187,9 @@ class FactServicer:
                 raise InvalidInputError(f"{size:,} is over the limit of {most:,} for a fact", field)
 
     @contextmanager
-    def _editing(self, name: UserName, fact_id: str) -> Iterator[tuple[Connection, User, Fact, list[Statement]]]:
+    def _editing(
+        self, name: UserName, fact_id: str
+    ) -> Iterator[tuple[Connection, User, Fact, list[Statement]]]:
         self._limits.id(fact_id, "fact_id")
         with self._service.working_sets.use(name) as known:
             fact = known and known.facts.ledger.find(fact_id)

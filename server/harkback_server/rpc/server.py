@@ -9,10 +9,11 @@ from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from harkback.v1 import admin_pb2, linking_pb2, memory_pb2
+from harkback.v1 import admin_pb2, fact_pb2, linking_pb2, memory_pb2
 from harkback_server.access.rate import RateLimit
 from harkback_server.rpc.admin import AdminServicer
 from harkback_server.rpc.caller import Gate
+from harkback_server.rpc.fact import FactServicer
 from harkback_server.rpc.handlers import service_handler
 from harkback_server.rpc.lanes import Lanes
 from harkback_server.rpc.linking import LinkingServicer
@@ -30,6 +31,7 @@ def _servicers(service: Service) -> dict[FileDescriptor, object]:
     return {
         memory_pb2.DESCRIPTOR: MemoryServicer(service),
         admin_pb2.DESCRIPTOR: AdminServicer(service),
+        fact_pb2.DESCRIPTOR: FactServicer(service),
         linking_pb2.DESCRIPTOR: LinkingServicer(service),
     }
 
