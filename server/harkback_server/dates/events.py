@@ -9,7 +9,7 @@ _KEPT_PREPOSITIONS = ("for", "from", "of", "about", "around")
 
 def event_times(text: str, said_at: int, time_zone: str) -> list[TimePhrase]:
     """The bounded times that a turn names, in order."""
-    return [phrase for phrase in find_times(text, said_at, time_zone) if not phrase.is_open]
+    return [phrase for phrase in find_times(text, said_at, time_zone) if not phrase.bound]
 
 
 def event_spans(text: str, said_at: int, time_zone: str) -> list[tuple[int, int]]:
@@ -21,18 +21,17 @@ def event_spans(text: str, said_at: int, time_zone: str) -> list[tuple[int, int]
 def with_dates(text: str, said_at: int, time_zone: str) -> str:
     """The text in words that stay true: "I fell yesterday" becomes "I fell on 11 March 2021"."""
     pieces, done = [], 0
-    for phrase in event_times(text, said_at, time_zone):
+    for phrase in find_times(text, said_at, time_zone):
         if phrase.relative:
-            said = text[phrase.start : phrase.end]
-            pieces += [text[done : phrase.start], _dated(said, phrase, time_zone)]
+            pieces += [text[done : phrase.start], _dated(text[phrase.start : phrase.end], phrase, time_zone)]
             done = phrase.end
     return "".join(pieces) + text[done:]
 
 
 def _dated(said: str, phrase: TimePhrase, time_zone: str) -> str:
-    date = describe(phrase.span, time_zone)
+    date = describe(phrase.bound or phrase.span, time_zone)
     opening = said.split()[0]
-    if phrase.holiday or said.endswith(("'s", "’s")):
+    if phrase.holiday or phrase.bound or said.endswith(("'s", "’s")):
         return f"{said} ({date})"
     if opening.lower() in _KEPT_PREPOSITIONS:
         return f"{opening} {date}"

@@ -9,10 +9,10 @@ from enum import Enum, auto
 from itertools import islice
 
 from harkback_server.dates import almanac
-from harkback_server.dates.almanac import PARTS_OF_DAY, Anchor, Period, Recurring, days, moved, whole
-from harkback_server.dates.names import read_name, read_plural_name
+from harkback_server.dates.almanac import PARTS_OF_DAY, SEASONS, Anchor, Period, Recurring, days, moved, whole
+from harkback_server.dates.names import HOLIDAY_OPENERS, MONTHS, WEEKDAYS, read_name, read_plural_name
 from harkback_server.dates.spans import Grain
-from harkback_server.dates.words import PUNCTUATION, Words, vocabulary
+from harkback_server.dates.words import CARDINALS, ORDINALS, PUNCTUATION, VAGUE_COUNTS, Words, vocabulary
 
 _SINGULAR_UNITS = {
     "day": (Grain.DAY, 1),
@@ -35,6 +35,11 @@ SHARES = {
     **dict.fromkeys(("late", "end"), (2 / 3, 1)),
     **dict.fromkeys(("earlier", "later"), (0, 1)),
 }
+NAMES = frozenset({*MONTHS, *WEEKDAYS, *SEASONS, *PARTS_OF_DAY, *NEAR_DAYS, "weekend", "tonight"})
+OPENERS = frozenset(
+    {*NAMES, *UNITS, *HOLIDAY_OPENERS, *SHARES, *SHIFTS, *CARDINALS, *ORDINALS, *VAGUE_COUNTS}
+    | vocabulary("a an half other final yesterdays todays tomorrows")
+)
 _OWNERS = vocabulary("my our your his her their its")
 _AFTER_A_DAY = PUNCTUATION | vocabulary("and at or so but i we to through until last this next")
 _NUMERIC_DATE = re.compile(r"(\d+)[-/.](\d+)[-/.](\d+)")
@@ -65,6 +70,8 @@ class Reader:
         if self.depth > _DEEPEST:
             return None
         place = self.words.skip(place, "the")
+        if self.words[place] not in OPENERS and not self.words[place][:1].isdigit():
+            return None
         for rule in (
             self._offset,
             self._part,
@@ -75,15 +82,22 @@ class Reader:
             self._dated,
         ):
             if reading := rule(place):
-                period, after = reading
-                part = self.words.skip(after, "in", "the", "at")
-                if period.grain is Grain.DAY and self.words[part] in PARTS_OF_DAY:
-                    return almanac.part_of_day(period, self.words[part]), part + 1
-                return reading
+                return self._narrowed(*reading)
         return None
 
+    def _narrowed(self, period: Period, after: int) -> Reading:
+        """What follows may pick a part: "last year in March", "last week on Tuesday", "Tuesday night"."""
+        words = self.words
+        named = words[after] in ("in", "on", "at") and read_name(words, words.skip(after + 1, "the"))
+        if named and named[0].cycle is period.grain and not words.year(words.skip(named[1], ",")):
+            period, after = replace(named[0].within(period.start), anchor=period.anchor), named[1]
+        part = words.skip(after, "in", "the", "at")
+        if period.grain is Grain.DAY and words[part] in PARTS_OF_DAY:
+            return almanac.part_of_day(period, words[part]), part + 1
+        return period, after
+
     def _inner(self, place: int) -> Reading | None:
-        return replace(self, depth=self.depth + 1).period(place)
+        return Reader(self.words, self.now, self.lean, self.rewind, self.depth + 1).period(place)
 
     def _offset(self, place: int) -> Reading | None:
         """ "The week before last", "two days after Christmas", "the Sunday before 25 May"."""
@@ -266,12 +280,13 @@ class Reader:
             return None
         recurring = almanac.day_of_month(day[0])
         cued = words[place - 2] in ("on", "since", "until", "till", "by") and words[day[1]] in _AFTER_A_DAY
-        return (recurring, day[1]) if cued or self._frame(recurring, day[1]) else None
+        is_framed = words[day[1]] not in MONTHS and self._frame(recurring, day[1])
+        return (recurring, day[1]) if cued or is_framed else None
 
     def _frame(self, recurring: Recurring, place: int) -> Reading | None:
         """The year, month or week after a name that says which of them is meant."""
         frame = self._inner(self.words.skip(place, ",", "of", "in"))
-        return frame if frame and frame[0].grain is recurring.cycle and self.words[place] else None
+        return frame if frame and frame[0].grain is recurring.cycle else None
 
     def _dated(self, place: int) -> Reading | None:
         """ "2023", "2023-05-08", "8/5/2023"."""

@@ -3,7 +3,7 @@
 from harkback_server.dates import almanac
 from harkback_server.dates.almanac import HOLIDAYS, SEASONS, Recurring
 from harkback_server.dates.spans import MONTH_NAMES, WEEKDAY_NAMES
-from harkback_server.dates.words import Number, Words, vocabulary
+from harkback_server.dates.words import PUNCTUATION, Number, Words, vocabulary
 
 FULL_MONTHS = {name.lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
 MONTHS = FULL_MONTHS | {name[:3]: number for name, number in FULL_MONTHS.items()} | {"sept": 9}
@@ -11,7 +11,7 @@ WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
 HOLIDAY_OPENERS = frozenset(name.split()[0] for name in HOLIDAYS)
 
 _SUBJECTS = vocabulary("i you we they he she it that who which to")
-_COUNTED = vocabulary(
+COUNTED = vocabulary(
     "time times days weeks months years hours minutes people dollars pounds euros percent %"
 )
 
@@ -25,10 +25,7 @@ def read_name(words: Words, place: int) -> Named | None:
             if holiday := HOLIDAYS.get(" ".join(words[place + step] for step in range(length))):
                 return holiday, place + length
     if word in WEEKDAYS:
-        return _read_date(words, words.skip(place + 1, ",", "the")) or (
-            almanac.weekday(WEEKDAYS[word]),
-            place + 1,
-        )
+        return _read_after_weekday(words, place + 1) or (almanac.weekday(WEEKDAYS[word]), place + 1)
     if word == "weekend":
         return almanac.weekday(5, 2), place + 1
     if word in SEASONS:
@@ -49,7 +46,18 @@ def read_plural_name(words: Words, place: int) -> Named | None:
 
 def read_day(words: Words, place: int) -> Number | None:
     day = words.ordinal(place) or words.cardinal(place)
-    return day if day and 1 <= day[0] <= 31 and words[day[1]] not in _COUNTED else None
+    return day if day and 1 <= day[0] <= 31 and words[day[1]] not in COUNTED else None
+
+
+def _read_after_weekday(words: Words, place: int) -> Named | None:
+    """A date says more than the weekday before it: "Friday 8 May", "Friday the 8th"."""
+    place = words.skip(place, ",", "the")
+    if date := _read_date(words, place):
+        return date
+    day = words[place - 1] == "the" and words.ordinal(place)
+    if day and day[0] <= 31 and (words[place][0].isdigit() or words[day[1]] in PUNCTUATION):
+        return almanac.day_of_month(day[0]), day[1]
+    return None
 
 
 def _read_date(words: Words, place: int) -> Named | None:

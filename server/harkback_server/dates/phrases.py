@@ -6,26 +6,34 @@ from datetime import timedelta
 
 from harkback_server.dates import almanac
 from harkback_server.dates.almanac import HOLIDAYS, PARTS_OF_DAY, SEASONS, Anchor, Period
-from harkback_server.dates.grammar import MINUTES_IN, NEAR_DAYS, SHARES, SHIFTS, UNITS, Lean, Reader, Reading
-from harkback_server.dates.names import FULL_MONTHS, HOLIDAY_OPENERS, MONTHS, WEEKDAYS, read_day, read_name
+from harkback_server.dates.grammar import (
+    MINUTES_IN,
+    NAMES,
+    NEAR_DAYS,
+    OPENERS,
+    SHIFTS,
+    UNITS,
+    Lean,
+    Reader,
+    Reading,
+)
+from harkback_server.dates.names import COUNTED, FULL_MONTHS, HOLIDAY_OPENERS, MONTHS, WEEKDAYS, read_day, read_name
 from harkback_server.dates.spans import Grain, Span, local_time
 from harkback_server.dates.tense import lean_at
-from harkback_server.dates.words import CARDINALS, ORDINALS, PUNCTUATION, VAGUE_COUNTS, Words, vocabulary
+from harkback_server.dates.words import PUNCTUATION, VAGUE_COUNTS, Words, vocabulary
 
-_NAMES = frozenset({*MONTHS, *WEEKDAYS, *SEASONS, *PARTS_OF_DAY, *NEAR_DAYS, "weekend", "tonight"})
-_SIGNS = _NAMES | UNITS.keys() | MINUTES_IN.keys() | (HOLIDAY_OPENERS - {"new", "good", "st"})
+_SIGNS = NAMES | UNITS.keys() | MINUTES_IN.keys() | (HOLIDAY_OPENERS - {"new", "good", "st"})
 # No time can be named without one of these, so most texts are done with after one look.
 _TRIGGERS = _SIGNS | {f"{name}s" for name in _SIGNS} | vocabulary("ago twenty nineteen thousand")
 _ORDINAL_DAY = re.compile(r"\d(?:\d\d\d|[/.]\d|st|nd|rd|th)|\bthe (?:\w+th|first|second|third|thirty)\b")
 _LETTERS = re.compile(r"[a-z]+")
-_OPENERS = frozenset(
-    {*_NAMES, *UNITS, *HOLIDAY_OPENERS, *SHARES, *SHIFTS, *CARDINALS, *ORDINALS, *VAGUE_COUNTS}
-    | vocabulary("a an half other final yesterdays todays tomorrows")
-)
 
 _LEAD_INS = vocabulary(
     "in on at during over within around about back throughout for from of sometime roughly"
 )
+# These need no preposition, so one before them may be the verb's: "the shelter I worked at yesterday".
+_ADVERBS = frozenset({*NEAR_DAYS, *SHIFTS, "tonight"})
+_LEAD_INS_OF_ADVERBS = vocabulary("during back throughout for from of sometime")
 _CUES = vocabulary("in on at during over around throughout since until till before after by for from of")
 _MONTH_CUES = _CUES - vocabulary("on at for from of by")
 _YEAR_CUES = _CUES - vocabulary("on at over by")
@@ -49,7 +57,7 @@ class TimePhrase:
     span: Span
     anchor: Anchor
     holiday: str = ""  # as written; it is worth searching for as a word too
-    is_open: bool = False  # "since May", "before 2020"
+    bound: Span | None = None  # for an open end, the time that it runs from or to: "since May", "before 2020"
 
     @property
     def relative(self) -> bool:
@@ -62,21 +70,21 @@ def find_times(
 ) -> list[TimePhrase]:
     """Every time that `text` names, in order, as meant by someone who says it at `now`.
 
-    `rewind` takes earlier occurrences of those that are a guess ("in March"). `looking_back` ignores the tense.
+    `rewind` takes earlier occurrences of a guess ("in March"). `looking_back` ignores the tense.
     """
     lowered = text.lower()
     if _TRIGGERS.isdisjoint(_LETTERS.findall(lowered)) and not _ORDINAL_DAY.search(lowered):
         return []
     words = Words(text)
-    reader = Reader(words, local_time(now, time_zone), Lean.PAST, rewind)
+    local = local_time(now, time_zone)
     phrases: list[TimePhrase] = []
     done = 0
     for place, word in enumerate(words.all):
-        if place < done or not (word in _OPENERS or word[0].isdigit()) or not _may_open(words, place):
+        if place < done or not (word in OPENERS or word[0].isdigit()) or not _may_open(words, place):
             continue
         try:
             found = _read(
-                reader if looking_back else replace(reader, lean=lean_at(words, place)), place, done
+                Reader(words, local, Lean.PAST if looking_back else lean_at(words, place), rewind), place, done
             )
         except (ValueError, OverflowError):
             done = place + 2  # "30 February" is not February
@@ -89,28 +97,35 @@ def find_times(
 
 def _may_open(words: Words, place: int) -> bool:
     """Spares the grammar the common words, such as "a" and "this", when no time follows them."""
-    if words[place][0].isdigit() or words[place - 1] == "the":
+    word = words[place]
+    if word[0].isdigit() or (words[place - 1] == "the" and words.ordinal(place)):
         return True
-    return not _TRIGGERS.isdisjoint(words.all[place : place + 6])
+    if word in ("a", "an"):
+        return words[place + 1] in _TRIGGERS or words[place + 1] in VAGUE_COUNTS or words[place + 1] == "hundred"
+    if word in UNITS and word not in PARTS_OF_DAY:
+        return words[place + 1] in ("before", "after", "of")
+    return not _TRIGGERS.isdisjoint(words.all[place : place + (4 if word in SHIFTS else 7)])
 
 
 def _read(reader: Reader, place: int, earliest: int) -> tuple[TimePhrase, int] | None:
     words = reader.words
     first = place - (words[place - 1] == "the")
-    is_open = False
-    if reading := _read_range(reader, place, words[first - 1]):
+    bound = None
+    alone = reader.period(place)
+    if reading := _read_range(reader, alone, place, words[first - 1]):
         first -= words[first - 1] == "between"
-    elif (reading := reader.period(place)) and _is_a_time(words, first, place, reading[1]):
-        if is_open := words[first - 1] in _OPEN_ENDS:
-            first -= 1
+    elif (reading := alone) and _is_a_time(words, first, place, reading[1]):
+        if words[first - 1] in _OPEN_ENDS:
+            first, bound = first - 1, reading[0].span()
             reading = _open_ended(reader, words[first], reading[0]), reading[1]
     else:
         return None
     period, after = reading
-    while not is_open and first > earliest and words[first - 1] in _LEAD_INS:
+    lead_ins = _LEAD_INS_OF_ADVERBS if words[first] in _ADVERBS else _LEAD_INS
+    while not bound and first > earliest and words[first - 1] in lead_ins:
         first -= 1
     start, end = words.offsets(max(first, earliest), after)
-    return TimePhrase(start, end, period.span(), period.anchor, _holiday(words, place, after), is_open), after
+    return TimePhrase(start, end, period.span(), period.anchor, _holiday(words, place, after), bound), after
 
 
 def _holiday(words: Words, start: int, end: int) -> str:
@@ -127,10 +142,11 @@ def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
     if before in ("every", "each"):
         return False
     if (year := words.year(place)) and year[1] == after:
-        return before in _YEAR_CUES and (stands_free or before in ("in", "since", "during"))
+        is_plain = before in ("in", "since", "during") and words[after] not in COUNTED
+        return is_plain or (before in _YEAR_CUES and stands_free)
     if word == "this" and words[place + 1] in ("may", "march", "fall") and after == place + 2:
         return before in _CUES or words[after] in PUNCTUATION
-    if word in SHIFTS and first < place and read_name(words, place + 1) and word != "past":
+    if word in SHIFTS and word != "past" and first < place and after == place + 2 and read_name(words, place + 1):
         return word != "next" and before in _CUES and stands_free  # not "the last Christmas we had"
     named = read_name(words, place)
     if word in WEEKDAYS and words[place + 1] in PARTS_OF_DAY:
@@ -152,10 +168,10 @@ def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
     return True
 
 
-def _read_range(reader: Reader, place: int, opener: str) -> Reading | None:
+def _read_range(reader: Reader, left: Reading | None, place: int, opener: str) -> Reading | None:
     """ "Between May 8th and June 9th", "from the 3rd to the 9th of May", "August 11-15, 2023"."""
     words = reader.words
-    left, day = reader.period(place), read_day(words, place)
+    day = read_day(words, place)
     link = left[1] if left else day[1] if day else place
     if not (words[link] in _RANGE_LINKS or (words[link], opener) == ("and", "between")):
         return None

@@ -45,6 +45,16 @@ class Span:
     end: int
     grain: Grain = Grain.DAY
 
+    @classmethod
+    def between(cls, start: int, end: int, time_zone: str) -> "Span":
+        """With the grain that its ends suggest."""
+        first, last = local_time(start, time_zone), local_time(end, time_zone)
+        if first.hour > 1 or last.hour > 1:  # in some zones a day begins at 01:00 when the clocks change
+            return cls(start, end, Grain.HOUR)
+        if first.day > 1 or last.day > 1:
+            return cls(start, end, Grain.DAY)
+        return cls(start, end, Grain.YEAR if first.month == last.month == 1 else Grain.MONTH)
+
     @property
     def slack(self) -> int:
         return _SLACK[self.grain]

@@ -10,12 +10,13 @@ _PAST = vocabulary(
     "born back ago since discuss talk chat mention recap summarise summarize"
 )
 _FUTURE = vocabulary(
-    "will ill well wont shall gonna going planning plan plans planned hoping upcoming coming due booked "
+    "will ill well wont shall gonna going planning plan plans planned hoping upcoming coming due "
     "scheduled expecting until till"
 )
 _NOT_PAST = vocabulary(
     "need bed red feed speed indeed hundred tired excited worried scared interested supposed"
 )
+_BEING = vocabulary("is are am im its hes shes theyre thats")
 _REACH = 14  # words; speech comes with no full stops, so a sentence has to be cut somewhere
 
 
@@ -25,6 +26,8 @@ def is_past_word(word: str) -> bool:
 
 def lean_at(words: Words, place: int) -> Lean:
     """The nearest telling word in the sentence decides, one before the time sooner than one after it."""
+    if words[place - 1] in ("in", "on") and _is_arranged(words, place - 2):
+        return Lean.FUTURE
     if words[place - 1] in ("for", "by") and not any(words[place - back] == "did" for back in range(_REACH)):
         return (
             Lean.FUTURE if words[place].isalpha() and words[place + 1] not in SENTENCE_ENDS else Lean.NEAREST
@@ -39,6 +42,11 @@ def lean_at(words: Words, place: int) -> Lean:
             if is_past_word(word):
                 return Lean.PAST
     return Lean.NEAREST
+
+
+def _is_arranged(words: Words, verb: int) -> bool:
+    """The present tense of a plan: "the exam is", "we are moving"."""
+    return words[verb - words[verb].endswith("ing")] in _BEING
 
 
 def _looks_ahead(words: Words, place: int) -> bool:

@@ -60,6 +60,9 @@ class Words:
     def written(self, place: int) -> str:
         return self._matches[place][0]
 
+    def _follows_apostrophe(self, place: int) -> bool:
+        return self.text.endswith((" '", " ’"), 0, self._matches[place].start())
+
     def skip(self, place: int, *optional: str) -> int:
         """The place after those of the `optional` words that stand here, in their order."""
         for word in optional:
@@ -88,6 +91,9 @@ class Words:
         after = self.skip(place, "a")
         if self[after] in VAGUE_COUNTS:
             return *VAGUE_COUNTS[self[after]], self.skip(after + 1, "of")
+        if self[place + 1] == "hundred" and (hundreds := CARDINALS.get(self[place], self[place] == "a")):
+            rest = self.cardinal(self.skip(place + 2, "and")) or (0, place + 2)
+            return 100 * hundreds + rest[0], 100 * hundreds + rest[0], rest[1]
         if self[place] in ("a", "an"):
             return 1, 1, place + 1
         if not (least := self.cardinal(place)):
@@ -96,10 +102,12 @@ class Words:
         return (least[0], *most) if most and most[0] > least[0] else (least[0], *least)
 
     def year(self, place: int) -> Number | None:
-        """ "2023", "twenty twenty three", "twenty oh five", "two thousand and nine"."""
+        """ "2023", "'23", "twenty twenty three", "twenty oh five", "two thousand and nine"."""
         word, following = self[place], self[place + 1]
         if len(word) == 4 and word.isdecimal():
             return (int(word), place + 1) if 1900 <= int(word) < 2100 else None
+        if len(word) == 2 and word.isdecimal() and self._follows_apostrophe(place):
+            return int(word) + (2000 if int(word) < 50 else 1900), place + 1
         if (word, following) == ("two", "thousand"):
             rest = self.cardinal(self.skip(place + 2, "and"))
             return (2000 + rest[0], rest[1]) if rest and rest[0] < 100 else (2000, place + 2)

@@ -1,82 +1,89 @@
 """Trims a turn to the sentences that matter."""
 
 import re
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
 
-from harkback_server.language.terms import terms
-from harkback_server.recall.tokens import count_tokens
+from harkback_server.recall.tokens import CHARACTERS_A_TOKEN, count_tokens
 
 GAP = "…"
 
 Range = tuple[int, int]  # in characters
 
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
-_LONGEST_TOKEN = 8  # characters; longer text cannot fit, and need not be counted to know it
+_WORDS = re.compile(r"\S")
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]|\n\s*")
 _LONGEST_SEARCH = 2000  # characters, which is more than any passage has
 
 
-def fits(text: str, tokens: int) -> bool:
-    return len(text) <= _LONGEST_TOKEN * tokens and count_tokens(text) <= tokens
+def characters_for(text: str, tokens: int) -> int:
+    """About how much of this text the tokens pay for. Trimming goes by this; the budget goes by the count."""
+    sample = text[:200]
+    if len(sample.encode(errors="ignore")) < 1.1 * len(sample):
+        return CHARACTERS_A_TOKEN * tokens
+    return max(tokens * len(sample) // max(count_tokens(sample), 1), 1)
 
 
-def join_ranges(text: str, ranges: Iterable[Range]) -> str:
+def join_ranges(text: str, ranges: Sequence[Range]) -> str:
     """The ranges in the text's order, merged where they touch, with a mark where words are left out."""
-    pieces, done = [], 0
+    joined, done = "", 0
     for start, end in sorted(ranges):
         if start > done:
-            pieces.append(text[done:start] if text[done:start].isspace() else f" {GAP} ")
-        pieces.append(text[max(start, done) : end].rstrip())
-        done = max(done, start + len(text[start:end].rstrip()))
-    if done < len(text) and not text[done:].isspace():
-        pieces.append(f" {GAP}")
-    return "".join(pieces).strip()
+            joined = f"{joined.rstrip()} {GAP} " if _WORDS.search(text, done, start) else f"{joined} "
+        joined += text[max(start, done) : end]
+        done = max(done, end)
+    return f"{joined.strip()} {GAP}" if _WORDS.search(text, done) else joined.strip()
 
 
-def narrow(text: str, within: Range, wanted: frozenset[str], tokens: int, from_end: bool = False) -> Range:
-    """About `tokens` of a range: whole sentences around the one with most of the `wanted` stems.
+def shorten(text: str, length: int, from_end: bool = False) -> str:
+    if len(text) <= length:
+        return text
+    return join_ranges(text, [narrow(text, (0, len(text)), frozenset(), length, from_end)])
+
+
+def narrow(text: str, within: Range, wanted: frozenset[str], length: int, from_end: bool = False) -> Range:
+    """At most `length` characters of a range: whole sentences around the one with most `wanted` stems.
 
     Without such a sentence it keeps the start, or the end. A sentence that is too long is cut between words.
     """
     start, end = within
-    if fits(text[start:end], tokens):
+    if end - start <= length:
         return within
-
-    start, end = (
-        (max(start, end - _LONGEST_SEARCH), end) if from_end else (start, min(end, start + _LONGEST_SEARCH))
-    )
-    sentences = [match.span() for match in _SENTENCE.finditer(text, start, end)] or [(start, end)]
-    matches = [len(wanted.intersection(terms(text[a:b]))) if wanted else 0 for a, b in sentences]
-    places = range(len(sentences))
-    best = max(reversed(places) if from_end else places, key=matches.__getitem__)
-    if not fits(text[slice(*sentences[best])], tokens):
-        return _cut_words(text, sentences[best], wanted, tokens, from_end)
-    return _widen(text, sentences, best, tokens)
-
-
-def _widen(text: str, sentences: Sequence[Range], best: int, tokens: int) -> Range:
-    start, end = sentences[best]
-    for _, further in sentences[best + 1 :]:
-        if not fits(text[start:further], tokens):
-            break
-        end = further
-    for earlier, _ in reversed(sentences[:best]):
-        if not fits(text[earlier:end], tokens):
-            break
-        start = earlier
-    return start, end
+    reach = max(_LONGEST_SEARCH if wanted else 0, length + 2)
+    start, end = (max(start, end - reach), end) if from_end else (start, min(end, start + reach))
+    cuts = [start, *(match.end() for match in _SENTENCE_END.finditer(text, start, end - 1)), end]
+    best = len(cuts) - 2 if from_end else 0
+    hits = _find_stems(text[start:end], wanted, start)
+    if hits:
+        counts = Counter(sentence for sentence, _ in {(bisect_right(cuts, at) - 1, stem) for at, stem in hits})
+        best = min(counts, key=lambda sentence: (-counts[sentence], sentence))
+    if cuts[best + 1] - cuts[best] > length:
+        focus = next((at for at, _ in hits if at >= cuts[best]), cuts[best + 1] if from_end else cuts[best])
+        return _cut_words(text, (cuts[best], cuts[best + 1]), focus, length)
+    last = cuts[bisect_right(cuts, cuts[best] + length) - 1]
+    return cuts[bisect_left(cuts, last - length)], last
 
 
-def _cut_words(text: str, within: Range, wanted: frozenset[str], tokens: int, from_end: bool) -> Range:
+def _find_stems(text: str, stems: frozenset[str], offset: int) -> list[tuple[int, str]]:
+    """Where words begin with each stem. That is near enough to choose a sentence, and needs no stemming."""
+    found = []
+    lowered = text.lower()[: len(text)] if stems else ""
+    for stem in stems:
+        start = stem.removesuffix("i") or stem  # the stemmer writes "family" as "famili"
+        at = lowered.find(start)
+        while at >= 0:
+            if not (at and lowered[at - 1].isalpha() and start.isascii()):
+                found.append((offset + at, stem))
+            at = lowered.find(start, at + len(start))
+    return sorted(found)
+
+
+def _cut_words(text: str, within: Range, focus: int, length: int) -> Range:
     start, end = within
-    length = max((end - start) * tokens // (count_tokens(text[start:end]) + 1), 1)
-    first = end - length if from_end else start
-    for word in re.finditer(r"\S+", text[start:end]) if wanted else ():
-        if not wanted.isdisjoint(terms(word[0])):
-            first = max(min(start + word.start() - length // 3, end - length), start)
-            break
+    first = max(min(focus - length // 3, end - length), start)
     last = first + length
-    if first > start and (space := text.find(" ", first, last)) > 0:
+    if first > start and (space := text.find(" ", first - 1, first + length // 2)) >= 0:
         first = space + 1
-    if last < end and (space := text.rfind(" ", first + 1, last + 1)) > 0:
+    if last < end and (space := text.rfind(" ", last - length // 2, last + 1)) > first:
         last = space
     return first, last

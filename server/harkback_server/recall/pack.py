@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby
-from typing import NamedTuple
+from operator import itemgetter
 
 from harkback_server.history.history import History
 from harkback_server.language.noise import is_noise
@@ -13,17 +13,23 @@ from harkback_server.recall.hits import Allowed, Ranking, Topic
 from harkback_server.recall.memory import Explanation, Memory, Recollection
 from harkback_server.recall.picks import Pick, pick_hits
 from harkback_server.recall.question import Question, Shape
-from harkback_server.recall.quotes import PastSince, Quotes
+from harkback_server.recall.quotes import CORE, PastSince, Quotes
 
 # What each addition is worth, as a share of the hit that it belongs to.
 _REST_OF_TURN = 0.2
 _OTHER_HALF = 0.3  # the question that a short turn answers, or the answer to a turn that asks
 _NEIGHBOUR = 0.06
 _EPISODE_TURN = 0.5
+_LEADING = 2  # the best hit of each topic goes in before anything else
+
+# Unless the best matches are asked for however weak, these are not worth their tokens even if there is room.
+_LEAST_HIT = 0.01
+_LEAST_ADDITION = 0.005
 
 _SHORT_REPLY = 60  # characters
-_SHORTEST_LINE = 8  # tokens; with less room than this, packing stops
-_HEADING = 16  # tokens that a line may need for its date and label
+_SHORTEST_LINE = 12  # tokens; with less room than this, packing stops
+_HEADING = 14  # tokens that a line may need for its date
+_FEWEST_WORDS = 4  # in tokens; a shorter excerpt says nothing
 
 
 class _Kind(IntEnum):
@@ -34,11 +40,7 @@ class _Kind(IntEnum):
     AFTER = 4
 
 
-class _Offer(NamedTuple):
-    worth: float
-    kind: _Kind
-    pick: int  # its place among the picks
-    row: int
+_Offer = tuple[float, _Kind, int, int]  # its worth, its kind, its pick's place among the picks, its row
 
 
 def pack(
@@ -68,7 +70,8 @@ class _Packer:
         self._history = history
         self._question = question
         self._allowed = allowed
-        self._picks = pick_hits(history, rankings, question.limit)
+        self._is_thrifty = question.min_confidence != 0
+        self._picks = pick_hits(history, rankings, question.limit, _LEAST_HIT if self._is_thrifty else 0)
         self._pick_of = {pick.hit.row: place for place, pick in reversed(list(enumerate(self._picks)))}
         self._quotes = Quotes(history, question, past_since)
         self._context = Context(history, question, footer)
@@ -79,8 +82,9 @@ class _Packer:
 
     def fill(self) -> None:
         offers = [offer for place in range(len(self._picks)) for offer in self._offers(place)]
-        for _, kind, place, row in sorted(offers, key=lambda offer: -offer.worth):
-            if self._context.room < _SHORTEST_LINE:
+        least = _LEAST_ADDITION if self._is_thrifty else 0
+        for worth, kind, place, row in sorted(offers, key=itemgetter(0), reverse=True):
+            if worth < least or (self._context.room < _SHORTEST_LINE and worth < _LEADING):
                 break
             if kind is _Kind.HIT:
                 self._add_hit(place)
@@ -94,20 +98,20 @@ class _Packer:
     def _offers(self, place: int) -> Iterator[_Offer]:
         pick, history = self._picks[place], self._history
         row, summary = pick.hit.row, pick.hit.summary
-        yield _Offer(2 if pick.rank == 0 else pick.worth, _Kind.HIT, place, row)
+        yield (_LEADING if pick.rank == 0 else pick.worth, _Kind.HIT, place, row)
         if summary and summary.shape is Shape.EPISODE:
             for nth, member in enumerate(summary.rows):
-                yield _Offer(pick.worth * _EPISODE_TURN / (1 + nth / 4), _Kind.EPISODE_TURN, place, member)
+                yield (pick.worth * _EPISODE_TURN / (1 + nth / 4), _Kind.EPISODE_TURN, place, member)
             return
         if not summary:
-            yield _Offer(pick.worth * _REST_OF_TURN, _Kind.REST, place, row)
+            yield (pick.worth * _REST_OF_TURN, _Kind.REST, place, row)
         text = history.turns[row].text
-        if (before := int(history.before[row])) >= 0:
-            is_reply = len(text) < _SHORT_REPLY and asks(history.turns[before].text[-200:])
-            yield _Offer(pick.worth * (_OTHER_HALF if is_reply else _NEIGHBOUR), _Kind.BEFORE, place, before)
-        if (after := int(history.after[row])) >= 0:
-            is_question = asks(text[-200:])
-            yield _Offer(pick.worth * (_OTHER_HALF if is_question else _NEIGHBOUR), _Kind.AFTER, place, after)
+        if (before := history.before.item(row)) >= 0:
+            is_reply = len(text) < _SHORT_REPLY and _asks(history.turns[before].text)
+            yield (pick.worth * (_OTHER_HALF if is_reply else _NEIGHBOUR), _Kind.BEFORE, place, before)
+        if (after := history.after.item(row)) >= 0:
+            is_question = _asks(text)
+            yield (pick.worth * (_OTHER_HALF if is_question else _NEIGHBOUR), _Kind.AFTER, place, after)
 
     def _add_hit(self, place: int) -> None:
         """A hit that was reached through other turns comes with all of them, or not at all."""
@@ -119,8 +123,10 @@ class _Packer:
         if pick.rank == 0:
             share = context.room // max(self._topics_left, 1) - _HEADING
             self._topics_left -= 1
-            if line.tokens > share + 3:
-                line = self._quotes.core(pick, max(share, 4))
+            tokens = CORE
+            while line.tokens > share and tokens > _FEWEST_WORDS:
+                tokens = max(min(tokens - 2, tokens * share // line.tokens), _FEWEST_WORDS)
+                line = self._quotes.core(pick, tokens)
         chain = self._chain(pick)
         missing = [row for row in chain if row not in context.lines]
         links = [
@@ -225,6 +231,10 @@ class _Packer:
             if self._question.explain
             else None,
         )
+
+
+def _asks(text: str) -> bool:
+    return "?" in text[-3:] if text[-1:] in ".!?" else asks(text[-200:])
 
 
 def _is_within(history: History, topic: Topic, row: int) -> bool:

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
 
 from harkback_server.history.history import History
 from harkback_server.recall.hits import Hit, Ranking, Topic
@@ -15,17 +15,16 @@ _MOST_COPIES = 2  # of the same words; the second shows that they were said agai
 _SHORTEST_REPEAT = 20  # characters; one "yes" is not a repeat of another
 
 
-@dataclass(frozen=True, slots=True)
-class Pick:
+class Pick(NamedTuple):
     hit: Hit
     topic: Topic
     rank: int  # within its topic, from 0
-    worth: float  # from 0 to 1, against the best of its topic; never above that of an earlier pick of it
+    worth: float  # from 0 to 1, against the best of its topic
     memory: int  # picks with the same number form one memory
     repeats: int | None  # the row of an earlier pick with the same words
 
 
-def pick_hits(history: History, rankings: Sequence[Ranking], limit: int) -> list[Pick]:
+def pick_hits(history: History, rankings: Sequence[Ranking], limit: int, least_worth: float) -> list[Pick]:
     picks: list[Pick] = []
     by_row: dict[int, Pick] = {}
     sizes: Counter[int] = Counter()
@@ -33,7 +32,7 @@ def pick_hits(history: History, rankings: Sequence[Ranking], limit: int) -> list
     summaries: set[str] = set()
     page_of: dict[int, int] = {}
     for topic, hit, rank, worth in _take_turns(rankings):
-        if hit.summary.id in summaries if hit.summary else hit.row in by_row:
+        if worth < least_worth or (hit.summary.id in summaries if hit.summary else hit.row in by_row):
             continue
         turn = history.turns[hit.row]
         same: list[int] = []
@@ -42,16 +41,11 @@ def pick_hits(history: History, rankings: Sequence[Ranking], limit: int) -> list
             if len(same) >= _MOST_COPIES and topic.order != "every":
                 continue
         page = len(picks) // _PAGE
-        beside = (by_row.get(int(rows[hit.row])) for rows in (history.before, history.after))
-        memory = next(
-            (
-                other.memory
-                for other in beside
-                if other and page_of[other.memory] == page and sizes[other.memory] < _MOST_MERGED
-                if _can_merge(other.hit, hit) and other.topic is topic
-            ),
-            len(sizes),
-        )
+        memory = len(sizes)
+        for other in (by_row.get(history.after.item(hit.row)), by_row.get(history.before.item(hit.row))):
+            has_room = other and page_of[other.memory] == page and sizes[other.memory] < _MOST_MERGED
+            if other and has_room and other.topic is topic and _can_merge(other.hit, hit):
+                memory = other.memory
         if memory == limit:
             break
         pick = Pick(hit, topic, rank, worth, memory, same[0] if same else None)
@@ -75,10 +69,9 @@ def _take_turns(rankings: Sequence[Ranking]) -> Iterator[tuple[Topic, Hit, int, 
 
 
 def _with_worth(ranking: Ranking) -> Iterator[tuple[Topic, Hit, int, float]]:
-    best = max((hit.score for hit in ranking.hits[:_PAGE]), default=0) or 1
-    # The order is the ranking's, which may put a hit above a better score: a current fact above a past one.
-    worths, worth = [], 0.0
-    for hit in reversed(ranking.hits):
-        worths.append(worth := max(worth, hit.score / best))
-    for rank, hit in enumerate(ranking.hits):
-        yield ranking.topic, hit, rank, min(worths[-1 - rank], 1)
+    hits = ranking.hits
+    best = max((hit.relevance for hit in hits[:_PAGE]), default=0) or 1
+    # The order is the ranking's, which may put a hit above a likelier one: a current fact above a past one.
+    worths = list(accumulate((hit.relevance / best for hit in reversed(hits)), max))
+    for rank, hit in enumerate(hits):
+        yield ranking.topic, hit, rank, 1 if hit.sure or hit.standing else min(worths[-1 - rank], 1)

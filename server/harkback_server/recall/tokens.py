@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
 
 from harkback_graph.text.lexicon import RARE, commonness
+
+CHARACTERS_A_TOKEN = 4  # no text is counted as fewer tokens than this gives
 
 _PIECE = re.compile(r"'?[A-Z]?[a-z]+|[A-Z]+|[0-9]{1,3}|.", re.DOTALL)
 _ONE_TOKEN = 3.0  # the commonness from which an English word is nearly always one token
 _PAST_CYRILLIC = "\u0460"
+_MOST_CACHED = 50_000
 _LONGEST_CACHED = 40  # characters
 
 # From each code point on, the tokens that a character takes. None: its bytes, the most possible.
@@ -43,22 +45,28 @@ _SCRIPT_STARTS = [start for start, _ in _SCRIPTS]
 
 def count_tokens(text: str) -> int:
     """The sum over lines, each with its line break, so a text can be budgeted a line at a time."""
-    return sum(map(_line_tokens, text.split("\n"))) if text else 0
+    return sum(map(line_tokens, text.split("\n"))) if text else 0
 
 
-def _line_tokens(line: str) -> int:
-    words = line.split()
-    count = _cached_word_tokens if max(map(len, words), default=0) <= _LONGEST_CACHED else _word_tokens
-    return max(round(sum(map(count, words))), len(line) // 4) + 1
+def line_tokens(line: str) -> int:
+    return max(round(sum(map(_word_tokens, line.split()))), len(line) // CHARACTERS_A_TOKEN) + 1
 
 
-def _word_tokens(word: str) -> float:
-    # A space joins the letters after it, but not a digit or most other scripts.
-    space = word[0].isdigit() or word[0] >= _PAST_CYRILLIC
-    return space + sum(map(_piece_tokens, _PIECE.findall(word)))
+class _WordTokens(dict[str, float]):
+    """A plain look-up is several times faster than a call to a cached function."""
+
+    def __missing__(self, word: str) -> float:
+        # A space joins the letters after it, but not a digit or most other scripts.
+        space = word[0].isdigit() or word[0] >= _PAST_CYRILLIC
+        tokens = space + sum(map(_piece_tokens, _PIECE.findall(word)))
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = tokens
+        return tokens
 
 
-_cached_word_tokens = lru_cache(maxsize=50_000)(_word_tokens)
+_word_tokens = _WordTokens().__getitem__
 
 
 def _piece_tokens(piece: str) -> float:

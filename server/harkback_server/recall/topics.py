@@ -53,7 +53,7 @@ def split_topics(words: Words, whole: Sequence[tuple[int, int]] = ()) -> list[tu
         is_inside = any(first < at < last for first, last in whole)
         if kept and (is_inside or len(kept) == MOST_TOPICS or not _stands_alone(words, start, end)):
             kept[-1] = kept[-1][0], end
-        elif kept or _subject_words(words, start, end) or _is_question(words, start):
+        elif kept or _subject_words(words, start, end) or words[start] in _QUESTION_WORDS:
             kept.append((start, end))
     if len(kept) < 2:
         return [(0, len(words.text))]
@@ -199,7 +199,7 @@ def _split_list(words: Words, start: int, end: int) -> list[Part]:
     if "," not in words.all[first:end]:
         run_on = [at for at in items if _opens_item(words, at)]
         # One "my" after a noun is as likely a clause: "the book my sister recommended".
-        if len(run_on) + len(cuts) + (words[end - 1] == "and") > 1 or (run_on and words[first] == "my"):
+        if len(run_on) + len(cuts) + (words[end - 1] == "and") > 1 or (run_on and words[first] == words[run_on[0]] == "my"):
             cuts = sorted({*cuts, *run_on})
     if any(_has_verb(words, *part) for part in pairwise([*cuts, end]) if words[part[0] - 1] not in _FILLERS):
         cuts = [at for at in cuts if words[at - 1] in _FILLERS]

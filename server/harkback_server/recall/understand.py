@@ -122,7 +122,7 @@ def _find_times(query: str, question: Question, history: History) -> list[TimePh
     times = find_times(query, question.now, question.time_zone)
     if len(times) > 1:
         return _reconcile(query, times, question)
-    if times and times[0].span.end <= question.now and not _has_turns(history, times[0]):
+    if times and times[0].span.start <= question.now and not times[0].bound and not _has_turns(history, times[0]):
         for rewind in range(_MOST_REWINDS.get(times[0].anchor, 0)):
             earlier = find_times(query, question.now, question.time_zone, rewind + 1)
             if len(earlier) == 1 and _has_turns(history, earlier[0]):
