@@ -10,12 +10,13 @@ from harkback.calls.admin import AdminCalls
 from harkback.calls.fact import FactCalls
 from harkback.calls.linking import LinkingCalls
 from harkback.calls.memory import MemoryCalls
+from harkback.calls.record import RecordCalls
 from harkback.connection import Connection, turn_page
 from harkback.errors import from_rpc_error
 from harkback.exchange import Awaiting, Blocking, Exchange, Listing, R, T
 
 
-class Calls(MemoryCalls, AdminCalls, FactCalls, LinkingCalls):
+class Calls(MemoryCalls, AdminCalls, FactCalls, LinkingCalls, RecordCalls):
     """Every call of every service."""
 
 

@@ -20,6 +20,7 @@ from harkback_server.indexing.model_stage import ModelStage
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.logs import describe_failure
+from harkback_server.records.records import Records
 from harkback_server.sandbox import Sandbox
 from harkback_server.settings import Settings
 from harkback_server.turns import User
@@ -46,6 +47,9 @@ class Service:
             )
             self.spaces = VectorSpaces(settings, self.journal, self.workers, self.indexer, abandon_old_model)
             self.spaces.on_swap = self._follow_new_model
+            self.records = Records(
+                self.journal, settings.records, settings.data / "records", self.indexer.notify
+            )
             self.housekeeping = Housekeeping(self)
             stages = self._stages()
             opened.callback(self._stop)
@@ -61,6 +65,7 @@ class Service:
         self.indexer.stop()
         self.housekeeping.stop()
         self.workers.close()
+        self.records.stop()
 
     def can_store(self) -> bool:
         return not self.journal.fault
@@ -95,7 +100,7 @@ class Service:
             journal, workers, settings.graph, settings.data / "graph", [self.link, self.episodes]
         )
         vectors = [stage for space in self.spaces.all for stage in (space.analysis, space.vectors)]
-        return [*vectors, self.parse, self.link, self.episodes, self.graph]
+        return [*vectors, self.parse, self.link, self.episodes, self.graph, self.records.stage]
 
     def _follow_new_model(self) -> None:
         self.episodes.follow(self.spaces.active.analysis, self.spaces.active.embedder.width)

@@ -24,6 +24,7 @@ from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.limits import Limits
 from harkback_server.options import SettingsGroup
 from harkback_server.recall.settings import RecallSettings
+from harkback_server.records.settings import RecordSettings
 from harkback_server.vectors.settings import VectorSettings
 
 
@@ -66,6 +67,7 @@ class Settings(BaseSettings):
     graph: GraphSettings = GraphSettings()
     facts: FactSettings = FactSettings()
     recall: RecallSettings = RecallSettings()
+    records: RecordSettings = RecordSettings()
     erasure: ErasureSettings = ErasureSettings()
 
     @field_validator("data")

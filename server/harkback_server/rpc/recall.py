@@ -32,12 +32,14 @@ def answer_recall(service: Service, request: pb.RecallRequest, caller: Caller) -
             return pb.RecallResponse()
         user = working_set.user
         question = replace(question, time_zone=question.time_zone or user.time_zone)
-        found = recall(working_set, question, working_set.space.recaller)
+        hint = service.records.hint(user, " ".join([question.query, *question.topics]))
+        found = recall(working_set, question, working_set.space.recaller, footer=hint)
     metrics.RECALLS.labels("found" if found.memories else "empty").inc()
     response = pb.RecallResponse(
         context=found.context,
         confidence=found.confidence,
         tokens=found.tokens,
+        records_hint=hint,
         indexing_lag=service.lag(user.key),
     )
     for memory in found.memories:

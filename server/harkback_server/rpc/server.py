@@ -9,7 +9,7 @@ from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from harkback.v1 import admin_pb2, fact_pb2, linking_pb2, memory_pb2
+from harkback.v1 import admin_pb2, fact_pb2, linking_pb2, memory_pb2, record_pb2
 from harkback_server.access.rate import RateLimit
 from harkback_server.rpc.admin import AdminServicer
 from harkback_server.rpc.caller import Gate
@@ -19,6 +19,7 @@ from harkback_server.rpc.lanes import Lanes
 from harkback_server.rpc.linking import LinkingServicer
 from harkback_server.rpc.listening import add_port
 from harkback_server.rpc.memory import MemoryServicer
+from harkback_server.rpc.record import RecordServicer
 from harkback_server.service import Service
 from harkback_server.settings import TlsSettings
 
@@ -33,6 +34,7 @@ def _servicers(service: Service) -> dict[FileDescriptor, object]:
         admin_pb2.DESCRIPTOR: AdminServicer(service),
         fact_pb2.DESCRIPTOR: FactServicer(service),
         linking_pb2.DESCRIPTOR: LinkingServicer(service),
+        record_pb2.DESCRIPTOR: RecordServicer(service),
     }
 
 

@@ -1,0 +1,1 @@
+"""Collections of JSON records, and SQL over them."""
