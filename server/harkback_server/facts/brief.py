@@ -69,7 +69,7 @@ def write_brief(
     for heading in (_WHO, _LASTING, _LIKES, _PLANS):
         under = sorted(
             (line for line in lines + more if line.heading == heading),
-            key=lambda line: (line.fact.since, line.text),
+            key=lambda line: ("name" not in line.fact.tags, line.fact.since, line.fact.sources[0], line.text),
         )
         text += [heading, *(line.text for line in under)] if under else []
         shown += [line.fact for line in under]

@@ -4,28 +4,27 @@ import re
 from dataclasses import dataclass
 
 from harkback_server.facts.vocabulary import RELATIVE, one_of, whole_words
-from harkback_server.language.terms import terms
 
-_REACTION = one_of(
+REACTION = one_of(
     r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen swells?_up swelling_up hives rash blisters "
     r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never|not_to)_(?:ever_)?(?:have|eat|take|touch|go_near) "
     r"carry_(?:the|a|an|my)_pen bad_reaction makes?_me_(?:ill|sick)"
 )
-_FOOD = one_of(
+FOOD = one_of(
     r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster fish "
     r"eggs? milk dairy lactose cheese gluten wheat soya? mustard celery kiwis? strawberr\w+ fruit mushrooms? food"
 )
-_DRUG = one_of(
+DRUG = one_of(
     r"\w+cillin \w+mycin antibiotics? sulfa aspirin ibuprofen nsaids? codeine morphine opioids? statins? "
     r"an(?:ae|e)sthe\w+ contrast iodine painkillers? medicines? medications? drugs?"
 )
-_FEAR = one_of(
+FEAR = one_of(
     r"afraid scared terrified frightened petrified fear phobi\w+ panic freeze cant_(?:do|stand|bear|handle) dont_do"
 )
 _NEVER = one_of("cant cannot never dont not havent no stopped quit gave_up given_up")
 _BECAME = r"(?:im|i am|been|went|gone|became|were)(?: \w+){0,2}"
 
-_MEALS = (
+MEALS = (
     "what to eat or order for dinner",
     "a takeaway or restaurant dish",
     "can I eat or taste this food",
@@ -35,8 +34,8 @@ _MEALS = (
     "curry, noodles, stir fry, satay, sushi",
     "seafood, paella, pizza, pasta, barbecue",
 )
-_MEAT = (*_MEALS, "steak, chicken, lamb, bacon or other meat")
-_MEDICINE = (
+_MEAT = (*MEALS, "steak, chicken, lamb, bacon or other meat")
+MEDICINE = (
     "which medicine, tablets or painkillers to take",
     "the doctor prescribed antibiotics for an infection",
     "what to tell the hospital before an operation",
@@ -64,36 +63,36 @@ CONCERNS = (
     _concern(
         "food allergy",
         "I'm allergic to nuts and shellfish, I swell up and can't breathe",
-        (_REACTION, _FOOD),
+        (REACTION, FOOD),
         "allergies",
-        *_MEALS,
+        *MEALS,
     ),
     _concern(
         "drug allergy",
         "I can't take that medicine, I had a bad reaction to it",
-        (_REACTION, _DRUG),
+        (REACTION, DRUG),
         "allergies",
-        *_MEDICINE,
+        *MEDICINE,
     ),
     _concern(
         "allergy",
         "I have a severe allergy",
         r"allergic|allergy|allergies|anaphyla\w+",
         "allergies",
-        _MEALS[2],
-        _MEDICINE[0],
+        *MEALS[:3],
+        MEDICINE[0],
     ),
     _concern(
         "latex",
         "Rubber gloves give me a rash",
         "latex",
         "balloons, rubber gloves, plasters or condoms",
-        _MEDICINE[2],
+        MEDICINE[2],
     ),
     _concern(
         "stings",
         "A bee sting could kill me",
-        (_REACTION, r"bees?|wasps?|stings?|stung"),
+        (REACTION, r"bees?|wasps?|stings?|stung"),
         "bees, wasps, a picnic or gardening",
     ),
     _concern(
@@ -106,7 +105,7 @@ CONCERNS = (
         "animals",
         "I'm scared of dogs and allergic to cats",
         (
-            f"{_REACTION}|{_FEAR}|sneez\\w+",
+            f"{REACTION}|{FEAR}|sneez\\w+",
             r"dogs?|cats?|horses?|animals?|fur|feathers|birds?|snakes?|spiders?",
         ),
         "looking after a dog, a cat or a puppy",
@@ -129,7 +128,7 @@ CONCERNS = (
         "diabetes",
         "I have to watch my blood sugar",
         r"diabet\w+|insulin",
-        _MEALS[4],
+        MEALS[4],
         "sugary drinks, fasting or skipping a meal",
     ),
     _concern(
@@ -151,14 +150,14 @@ CONCERNS = (
         "I'm expecting a baby",
         r"pregnant|breastfeeding",
         *_DRINK,
-        _MEDICINE[0],
+        MEDICINE[0],
         "sushi, soft cheese, a sauna or an x-ray",
     ),
     _concern(
         "bleeding",
         "I bleed easily because of my blood thinners",
         r"blood thinners?|warfarin|anticoagula\w+|h(?:ae|e)mophili\w+",
-        *_MEDICINE,
+        *MEDICINE,
         "a cut, a tattoo or having a tooth out",
     ),
     _concern(
@@ -166,7 +165,7 @@ CONCERNS = (
         "I only have one kidney and a weak immune system",
         r"(?:one|no|a|my) (?:kidney|spleen|lung)|(?:kidney|liver) (?:disease|failure)|transplant|dialysis|"
         r"immuno\w+|chemo\w*|ulcers?",
-        *_MEDICINE,
+        *MEDICINE,
         "a fever, a bite, a wound or a vaccine",
     ),
     _concern(
@@ -178,7 +177,7 @@ CONCERNS = (
     _concern(
         "anaesthesia",
         "I react badly to anaesthetic",
-        (r"an(?:ae|e)sthe\w+|put (?:me|you) under|sedation", f"{_REACTION}|react\\w*|nearly|almost"),
+        (r"an(?:ae|e)sthe\w+|put (?:me|you) under|sedation", f"{REACTION}|react\\w*|nearly|almost"),
         "surgery, sedation or anaesthetic",
     ),
     _concern(
@@ -242,7 +241,7 @@ CONCERNS = (
     _concern(
         "swimming",
         "I can't swim and I'm afraid of deep water",
-        rf"{_NEVER} (?:\w+ ){{0,3}}swim\w*|{_FEAR} (?:\w+ ){{0,2}}water",
+        rf"{_NEVER} (?:\w+ ){{0,3}}swim\w*|{FEAR} (?:\w+ ){{0,2}}water",
         *_WATER,
     ),
     _concern(
@@ -256,7 +255,7 @@ CONCERNS = (
     _concern(
         "heights",
         "I'm terrified of heights",
-        rf"{_FEAR} (?:\w+ )?heights|vertigo|head for heights",
+        rf"{FEAR} (?:\w+ )?heights|vertigo|head for heights",
         "going up a tower, a ladder, a roof or a cliff",
         "a cable car, zip line, ferris wheel, balloon ride or skydive",
     ),
@@ -270,13 +269,13 @@ CONCERNS = (
     _concern(
         "flying",
         "I won't get on a plane",
-        rf"{_FEAR} (?:\w+ )?(?:fly|flying|planes)|(?:dont|wont|never) fly",
+        rf"{FEAR} (?:\w+ )?(?:fly|flying|planes)|(?:dont|wont|never) fly",
         "a flight or a holiday abroad",
     ),
     _concern(
         "needles",
         "I faint at needles and blood",
-        (f"{_FEAR}|faint\\w*", "needles?|injections?|sight of blood"),
+        (f"{FEAR}|faint\\w*", "needles?|injections?|sight of blood"),
         "a vaccine, a blood test or a tattoo",
     ),
     _concern(
@@ -310,36 +309,3 @@ CONCERNS = (
         "explaining something to people from another country",
     ),
 )
-
-# The ways of saying that something is so for good, whatever it is.
-LASTING = whole_words(
-    rf"{_REACTION}|{_FEAR}|(?:i|ive|im) (?:\w+ )?(?:never|always)|not allowed|"
-    r"i (?:\w+ )?(?:cant|cannot|mustnt|wont|dont)(?! (?:know|think|believe|wait|remember|care|mind|want))|"
-    r"(?:makes?|gives?) me|i get \w+|for (?:\w+ )?years|i (?:grew up|was raised|know \w+ (?:well|properly|fluently))|"
-    r"since (?:i was|birth|childhood)|from (?:birth|childhood)|(?:all|whole) (?:of )?(?:my )?life|lifelong|"
-    r"for (?:life|good)|permanent\w*|i was born|when i was \w+|diagnosed|blood (?:type|group)|i swore|always (?:have|has) been"
-)
-_OWN = whole_words(r"i|im|ive|me|my")
-_DENIED = whole_words(
-    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:(?:a|an|any|known|food|really|actually|been|had|even) ){0,2}(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|"
-    r"afraid|scared|asthma\w*|deaf|colou?r ?blind|left ?handed|epilep\w+)"
-)
-_ALLERGEN = whole_words(f"{_FOOD}|{_DRUG}")
-# Of these there is little more to say than that they are so.
-_ALL_OR_NOTHING = ("colour vision", "handedness", "swimming", "heights", "confined spaces", "vegetarian")
-
-
-def find_concerns(said: str) -> list[str]:
-    """The concerns that a short stretch of plain speech may raise about its speaker."""
-    if not _OWN.search(said):
-        return []
-    said = _DENIED.sub("", said)
-    return [concern.name for concern in CONCERNS if all(sign.search(said) for sign in concern.signs)]
-
-
-def concern_subjects(claim: str) -> list[str]:
-    """What tells one standing fact from another, whatever the wording: "peanut" for a peanut allergy."""
-    names = find_concerns(claim)
-    if {"food allergy", "drug allergy"} & set(names):
-        return sorted({"allergy", *terms(" ".join(_ALLERGEN.findall(claim)))} - {"food"})
-    return [name for name in names if name in _ALL_OR_NOTHING]

@@ -3,7 +3,7 @@
 from harkback_server.facts.attributes import ATTRIBUTES
 from harkback_server.facts.changes import CHANGED
 from harkback_server.facts.clauses import split_clauses
-from harkback_server.facts.concerns import LASTING, find_concerns
+from harkback_server.facts.lasting import LASTING, find_concerns
 from harkback_server.facts.vocabulary import plain, whole_words
 from harkback_server.turns import Role, Turn
 

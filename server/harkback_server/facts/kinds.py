@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harkback_server.facts.attributes import stated_attributes
 from harkback_server.facts.changes import ended_thing
-from harkback_server.facts.concerns import find_concerns
+from harkback_server.facts.lasting import find_concerns
 from harkback_server.facts.meaning import DOSE, PASSING, SETTING
 from harkback_server.facts.vocabulary import (
     ADVERB,

@@ -163,8 +163,9 @@ def _hides(edit: Statement, repeat: Statement) -> bool:
 
 
 def _fact(statements: list[Statement], successor: Statement | None) -> Fact:
+    # Of equals the first wording stays, so that a repeat does not change a cached prompt.
     fullest = max(
-        statements, key=lambda each: (each.written, not each.rewords, each.durable, each.said_at, each.id)
+        statements, key=lambda each: (each.written, not each.rewords, each.durable, -each.said_at, each.id)
     )
     sources = (number for each in (fullest, *reversed(statements)) for number in each.sources)
     return Fact(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from harkback_server.dates import with_dates
+from harkback_server.dates.events import event_spans
 from harkback_server.facts.assertions import asserted_clauses
 from harkback_server.facts.clauses import Clause
 from harkback_server.facts.kinds import Kind, kind_of
@@ -16,6 +17,7 @@ from harkback_server.turns import Turn
 FACTS_AN_EPISODE = 3
 
 _KEY_WORTH = 6
+_DATED_PLAN = Kind(("plan",), "current", _KEY_WORTH)
 _MOST_WORDS = 36
 _WHEN = re.compile(
     rf"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|{WEEKDAY}|\d+)"
@@ -64,6 +66,10 @@ def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float,
             (_is_slight(kind, claim) and not specific and stems < 6) or _runs_on(said, claim)
         ):
             continue
+        if kind.bank == "current" and any(
+            start > turn.said_at for start, _ in event_spans(said, turn.said_at, time_zone)
+        ):
+            kind = _DATED_PLAN
         text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
         particulars = (dated != said) + 0.5 * specific + min(stems, 8) / 20
         yield kind.worth + particulars, Draft(text, claim, (turn.number,), kind.bank, kind.durable, kind.tags)

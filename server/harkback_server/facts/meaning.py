@@ -6,7 +6,7 @@ import re
 from harkback_server.dates.events import event_spans
 from harkback_server.facts.attributes import SOLE, stated_attributes
 from harkback_server.facts.changes import ADDED, CHANGED, ended_thing
-from harkback_server.facts.concerns import concern_subjects
+from harkback_server.facts.lasting import concern_subjects
 from harkback_server.facts.statement import Draft, Meaning, Statement
 from harkback_server.facts.vocabulary import (
     ADVERB,

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection
 
 from harkback_server.episodes.episode import Episode
+from harkback_server.facts.cues import FOR_GOOD
 from harkback_server.facts.ledger import Ledger
 from harkback_server.facts.settings import DEFAULT_BANKS, Bank
 from harkback_server.facts.statement import Statement
@@ -76,8 +77,18 @@ class FactView:
     def _add(self, episode: Episode) -> None:
         self.episodes[episode.id] = episode
         self.episode_of.update(dict.fromkeys(episode.turns, episode))
-        self.cues.update(episode.cues)
-        for number, cues in episode.cues.items():
+        lasting = {
+            each.sources[0]
+            for each in episode.statements
+            if each.pinned or (each.durable and each.bank != "events")
+        }
+        marked = (
+            episode.cues | {n: (*episode.cues.get(n, ()), FOR_GOOD) for n in lasting}
+            if lasting
+            else episode.cues
+        )
+        self.cues.update(marked)
+        for number, cues in marked.items():
             for cue in cues:
                 self._cued[cue].add(number)
                 self._latest.pop(cue, None)

@@ -26,8 +26,8 @@ _FORMERLY = whole_words("used? to|before|previous|previously|formerly|former|old
 
 _LEADING = 5  # hits near enough to the top to be taken for the answer
 _OF_AN_ATTRIBUTE = 0.5  # of the best relevance, for a fact of the kind that the question names
-_STANDING_RELEVANCE = 0.5  # times how much it bears on the question
-_SURE = 0.3  # a standing fact that bears this much is returned even if nothing else is
+_STANDING_RELEVANCE = 0.25  # of the best relevance
+_SURE = 0.25  # a standing fact that bears this much is returned even if nothing else is
 
 
 def narrow_to_banks(history: History, facts: FactView, question: Question, allowed: Allowed) -> Allowed:
@@ -59,7 +59,7 @@ def add_facts(
             by_row[row] = replace(hit, relevance=max(hit.relevance, least), leads=place + 1)
     for row, bearing in find_standing(history, facts, question, probe, allowed, embedder):
         hit = by_row.get(row) or Hit(row, 0.0)
-        relevance = max(hit.relevance, _STANDING_RELEVANCE * bearing * (hits[0].relevance if hits else 1))
+        relevance = max(hit.relevance, _STANDING_RELEVANCE * (hits[0].relevance if hits else 1))
         by_row[row] = replace(
             hit, relevance=relevance, standing=True, durable=True, sure=hit.sure or bearing >= _SURE
         )

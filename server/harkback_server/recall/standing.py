@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from harkback_server.facts.concerns import CONCERNS
 from harkback_server.facts.cues import FOR_GOOD
+from harkback_server.facts.lasting import concerns_touched
 from harkback_server.facts.view import FactView
 from harkback_server.facts.vocabulary import plain
 from harkback_server.history.history import History
@@ -23,7 +24,7 @@ _DECIDING = re.compile(
     r"\b(?:(?:should|shall|can|could|would|may|will) (?:i|we)|(?:i|we) (?:should|shouldnt|might|could|would)|"
     r"wants? (?:me|us|to)|(?:im|were|theyre|is|are|am i) (?:\w+ )?(?:going|gonna|planning|thinking|ordering|buying|doing)|"
     r"is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|any problem|"
-    r"recommend|suggest|lets|how about|book|order|tonight|tomorrow)\b"
+    r"recommend|suggest|lets|how about|book|order|tonight|tomorrow|to (?:avoid|watch out)|tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
 )
 _ASKS_BACK = re.compile(
     r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b"
@@ -31,7 +32,9 @@ _ASKS_BACK = re.compile(
 
 # Cosines with the question.
 _LEAST_WHEN_DECIDING = 0.2
-_LEAST = 0.42
+_LEAST = 0.3
+_LEAST_WHEN_ASKING_BACK = 0.42
+_NAMED = 0.4
 _SLACK = 0.1
 _SOUNDS_ALIKE = 0.5
 _AGREEMENT = 0.25  # the weight of the weaker of the direct and the indirect likeness
@@ -66,8 +69,16 @@ def find_standing(
     concerns = embed_concerns(embedder)
     bearing = np.maximum.reduceat(concerns.subjects @ probe.vector, concerns.starts)
     said = plain(question.query)
-    deciding = bool(_DECIDING.search(said) or not _ASKS_BACK.match(said))
-    least = _LEAST_WHEN_DECIDING if deciding else _LEAST
+    least = (
+        _LEAST_WHEN_DECIDING
+        if _DECIDING.search(said)
+        else _LEAST_WHEN_ASKING_BACK
+        if _ASKS_BACK.match(said)
+        else _LEAST
+    )
+    deciding = least < _LEAST_WHEN_ASKING_BACK
+    for place in concerns_touched(said):
+        bearing[place] = max(bearing[place], _NAMED)
 
     weights = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL) if deciding else (), 0.0)
     for place in np.flatnonzero(bearing >= least - _SLACK).tolist():
