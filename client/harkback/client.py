@@ -7,6 +7,7 @@ import grpc
 from google.protobuf.message import Message
 
 from harkback.calls.admin import AdminCalls
+from harkback.calls.call import CallCalls
 from harkback.calls.fact import FactCalls
 from harkback.calls.linking import LinkingCalls
 from harkback.calls.memory import MemoryCalls
@@ -16,7 +17,7 @@ from harkback.errors import from_rpc_error
 from harkback.exchange import Awaiting, Blocking, Exchange, Listing, R, T
 
 
-class Calls(MemoryCalls, AdminCalls, FactCalls, LinkingCalls, RecordCalls):
+class Calls(MemoryCalls, AdminCalls, CallCalls, FactCalls, LinkingCalls, RecordCalls):
     """Every call of every service."""
 
 

@@ -25,6 +25,7 @@ from harkback_server.limits import Limits
 from harkback_server.options import SettingsGroup
 from harkback_server.recall.settings import RecallSettings
 from harkback_server.records.settings import RecordSettings
+from harkback_server.streaming.settings import StreamingSettings
 from harkback_server.vectors.settings import VectorSettings
 
 
@@ -68,6 +69,7 @@ class Settings(BaseSettings):
     facts: FactSettings = FactSettings()
     recall: RecallSettings = RecallSettings()
     records: RecordSettings = RecordSettings()
+    streaming: StreamingSettings = StreamingSettings()
     erasure: ErasureSettings = ErasureSettings()
 
     @field_validator("data")

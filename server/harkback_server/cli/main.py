@@ -18,6 +18,7 @@ _COMMANDS = {
         "note": "memory",
         "forget": "forget",
         "import": "import_",
+        "mcp": "mcp",
         "records": "records",
     },
     "Look around": {"users": "listing", "calls": "listing", "turns": "listing"},

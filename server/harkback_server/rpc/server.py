@@ -9,9 +9,10 @@ from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from harkback.v1 import admin_pb2, fact_pb2, linking_pb2, memory_pb2, record_pb2
+from harkback.v1 import admin_pb2, call_pb2, fact_pb2, linking_pb2, memory_pb2, record_pb2
 from harkback_server.access.rate import RateLimit
 from harkback_server.rpc.admin import AdminServicer
+from harkback_server.rpc.call import CallServicer
 from harkback_server.rpc.caller import Gate
 from harkback_server.rpc.fact import FactServicer
 from harkback_server.rpc.handlers import service_handler
@@ -54,7 +55,8 @@ async def serving(service: Service, address: str, is_owner: bool = False) -> Asy
     lanes = Lanes(limits.waiting_requests)
     gate = Gate(service.keyring, limits, RateLimit(limits.requests_per_second), lanes, is_owner)
     names = []
-    for file, servicer in _servicers(service).items():
+    calls = CallServicer(service)
+    for file, servicer in (_servicers(service) | {call_pb2.DESCRIPTOR: calls}).items():
         for descriptor in file.services_by_name.values():
             server.add_generic_rpc_handlers([service_handler(descriptor, servicer, gate)])
             names.append(descriptor.full_name)
@@ -76,6 +78,7 @@ async def serving(service: Service, address: str, is_owner: bool = False) -> Asy
     finally:
         reporting.cancel()
         await checks.enter_graceful_shutdown()
+        calls.send_calls_away()
         await server.stop(DRAIN_SECONDS)
         service.stop_background()  # which a request may be waiting for
         lanes.close()

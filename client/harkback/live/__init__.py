@@ -1,0 +1,1 @@
+"""Memory during a call in progress, where nothing may hold up speech."""

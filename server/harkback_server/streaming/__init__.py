@@ -1,0 +1,1 @@
+"""Recall for a call in progress, from transcripts that are still forming."""
