@@ -27,6 +27,7 @@ _COMMANDS = {
         "link": "link",
         **dict.fromkeys(("merge", "split", "rename", "alias", "relink"), "corrections"),
     },
+    "Measuring": {"eval": "eval_"},
     "Operation": {
         "serve": "serve",
         "status": "status",

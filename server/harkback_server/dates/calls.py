@@ -106,6 +106,8 @@ def _ordered(words: Words, place: int) -> _Found | None:
     if last and (_is_link(words, link, place) or (words[link] == "and" and last[0] == first + 1)):
         has_noun = words[last[1]] in _NOUNS
         return (first, last[0], last[1] + has_noun) if has_noun or link > at else None
+    if last and words[link] == "and" and words[last[1]] in _CALLS:
+        return first, first, link + 1  # "our first and third calls"
     # People say "our previous conversation about X" of any earlier one.
     if link == at or (
         words[place] in ("previous", "prior") and words[link] in ("about", "on", "where", "regarding")
@@ -113,7 +115,7 @@ def _ordered(words: Words, place: int) -> _Found | None:
         return None
     if (words[link], words[link + 1]) == ("but", "one"):
         return -2, -2, link + 2
-    return None if words[at] in _CALLS else (first, first, link)
+    return None if words[at] in _CALLS and words[place - 1] != "and" else (first, first, link)
 
 
 def _by_time(words: Words, place: int) -> _Found | None:

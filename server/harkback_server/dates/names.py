@@ -11,9 +11,7 @@ WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
 HOLIDAY_OPENERS = frozenset(name.split()[0] for name in HOLIDAYS)
 
 _SUBJECTS = vocabulary("i you we they he she it that who which to")
-COUNTED = vocabulary(
-    "time times days weeks months years hours minutes people dollars pounds euros percent %"
-)
+COUNTED = vocabulary("time times days weeks months years hours minutes people dollars pounds euros percent %")
 
 Named = tuple[Recurring, int]  # and the place of the word after it
 

@@ -17,7 +17,15 @@ from harkback_server.dates.grammar import (
     Reader,
     Reading,
 )
-from harkback_server.dates.names import COUNTED, FULL_MONTHS, HOLIDAY_OPENERS, MONTHS, WEEKDAYS, read_day, read_name
+from harkback_server.dates.names import (
+    COUNTED,
+    FULL_MONTHS,
+    HOLIDAY_OPENERS,
+    MONTHS,
+    WEEKDAYS,
+    read_day,
+    read_name,
+)
 from harkback_server.dates.spans import Grain, Span, local_time
 from harkback_server.dates.tense import lean_at
 from harkback_server.dates.words import PUNCTUATION, VAGUE_COUNTS, Words, vocabulary
@@ -33,7 +41,7 @@ _LEAD_INS = vocabulary(
 )
 # These need no preposition, so one before them may be the verb's: "the shelter I worked at yesterday".
 _ADVERBS = frozenset({*NEAR_DAYS, *SHIFTS, "tonight"})
-_LEAD_INS_OF_ADVERBS = vocabulary("during back throughout for from of sometime")
+_LEAD_INS_OF_ADVERBS = vocabulary("during throughout for from of sometime")
 _CUES = vocabulary("in on at during over around throughout since until till before after by for from of")
 _MONTH_CUES = _CUES - vocabulary("on at for from of by")
 _YEAR_CUES = _CUES - vocabulary("on at over by")
@@ -84,7 +92,9 @@ def find_times(
             continue
         try:
             found = _read(
-                Reader(words, local, Lean.PAST if looking_back else lean_at(words, place), rewind), place, done
+                Reader(words, local, Lean.PAST if looking_back else lean_at(words, place), rewind),
+                place,
+                done,
             )
         except (ValueError, OverflowError):
             done = place + 2  # "30 February" is not February
@@ -101,7 +111,9 @@ def _may_open(words: Words, place: int) -> bool:
     if word[0].isdigit() or (words[place - 1] == "the" and words.ordinal(place)):
         return True
     if word in ("a", "an"):
-        return words[place + 1] in _TRIGGERS or words[place + 1] in VAGUE_COUNTS or words[place + 1] == "hundred"
+        return (
+            words[place + 1] in _TRIGGERS or words[place + 1] in VAGUE_COUNTS or words[place + 1] == "hundred"
+        )
     if word in UNITS and word not in PARTS_OF_DAY:
         return words[place + 1] in ("before", "after", "of")
     return not _TRIGGERS.isdisjoint(words.all[place : place + (4 if word in SHIFTS else 7)])
@@ -124,6 +136,7 @@ def _read(reader: Reader, place: int, earliest: int) -> tuple[TimePhrase, int] |
     lead_ins = _LEAD_INS_OF_ADVERBS if words[first] in _ADVERBS else _LEAD_INS
     while not bound and first > earliest and words[first - 1] in lead_ins:
         first -= 1
+    first += words[first] == "back" and words[first + 1] not in ("in", "on", "at")  # "I got back yesterday"
     start, end = words.offsets(max(first, earliest), after)
     return TimePhrase(start, end, period.span(), period.anchor, _holiday(words, place, after), bound), after
 
@@ -146,7 +159,13 @@ def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
         return is_plain or (before in _YEAR_CUES and stands_free)
     if word == "this" and words[place + 1] in ("may", "march", "fall") and after == place + 2:
         return before in _CUES or words[after] in PUNCTUATION
-    if word in SHIFTS and word != "past" and first < place and after == place + 2 and read_name(words, place + 1):
+    if (
+        word in SHIFTS
+        and word != "past"
+        and first < place
+        and after == place + 2
+        and read_name(words, place + 1)
+    ):
         return word != "next" and before in _CUES and stands_free  # not "the last Christmas we had"
     named = read_name(words, place)
     if word in WEEKDAYS and words[place + 1] in PARTS_OF_DAY:

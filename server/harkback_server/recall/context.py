@@ -64,6 +64,9 @@ class Line(NamedTuple):
     tokens: int
     is_title: bool = False  # stands above the row, not for it
 
+    def followed_by(self, other: "Line") -> "Line":
+        return self._replace(shown=f"{self.shown}\n{other.shown}", tokens=self.tokens + other.tokens)
+
 
 def make_line(row: int, label: str, text: str, remark: str = "", is_title: bool = False) -> Line:
     shown = f"{label}: {one_line(f'{text} ({remark})' if remark else text)}"

@@ -55,7 +55,9 @@ def narrow(text: str, within: Range, wanted: frozenset[str], length: int, from_e
     best = len(cuts) - 2 if from_end else 0
     hits = _find_stems(text[start:end], wanted, start)
     if hits:
-        counts = Counter(sentence for sentence, _ in {(bisect_right(cuts, at) - 1, stem) for at, stem in hits})
+        counts = Counter(
+            sentence for sentence, _ in {(bisect_right(cuts, at) - 1, stem) for at, stem in hits}
+        )
         best = min(counts, key=lambda sentence: (-counts[sentence], sentence))
     if cuts[best + 1] - cuts[best] > length:
         focus = next((at for at, _ in hits if at >= cuts[best]), cuts[best + 1] if from_end else cuts[best])

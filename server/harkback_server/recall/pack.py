@@ -77,6 +77,8 @@ class _Packer:
         self._context = Context(history, question, footer)
         self._has_footer = bool(footer)
         self._topics_left = sum(pick.rank == 0 for pick in self._picks)
+        facts = (pick.hit.summary for pick in self._picks if pick.hit.summary)
+        self._told_by_facts = {row for fact in facts if fact.shape is Shape.FACT for row in fact.rows}
         self._chains: dict[int, list[int]] = {}  # for each pick that is shown, the rows that lead to it
         self._extras: dict[int, int] = {}  # for each row that is shown but is no pick, its pick
 
@@ -99,12 +101,13 @@ class _Packer:
         pick, history = self._picks[place], self._history
         row, summary = pick.hit.row, pick.hit.summary
         yield (_LEADING if pick.rank == 0 else pick.worth, _Kind.HIT, place, row)
-        if summary and summary.shape is Shape.EPISODE:
-            for nth, member in enumerate(summary.rows):
-                yield (pick.worth * _EPISODE_TURN / (1 + nth / 4), _Kind.EPISODE_TURN, place, member)
+        if summary and summary.shape is Shape.FACT:
             return
-        if not summary:
-            yield (pick.worth * _REST_OF_TURN, _Kind.REST, place, row)
+        yield pick.worth * _REST_OF_TURN, _Kind.REST, place, row
+        if summary:
+            for nth, member in enumerate(summary.rows):
+                yield pick.worth * _EPISODE_TURN / (1 + nth / 4), _Kind.EPISODE_TURN, place, member
+            return
         text = history.turns[row].text
         if (before := history.before.item(row)) >= 0:
             is_reply = len(text) < _SHORT_REPLY and _asks(history.turns[before].text)
@@ -127,7 +130,12 @@ class _Packer:
             while line.tokens > share and tokens > _FEWEST_WORDS:
                 tokens = max(min(tokens - 2, tokens * share // line.tokens), _FEWEST_WORDS)
                 line = self._quotes.core(pick, tokens)
-        chain = self._chain(pick)
+        own = [line]
+        if (summary := pick.hit.summary) and summary.shape is Shape.EPISODE and summary.text:
+            own.append(self._quotes.title(summary))
+        elif summary and line.row not in self._extras and (other := context.lines.get(line.row)):
+            own = [other.followed_by(line)]  # a second fact from one turn
+        chain = self._chain(pick) if not summary else []
         missing = [row for row in chain if row not in context.lines]
         links = [
             self._quotes.core(self._picks[self._pick_of[row]])
@@ -135,8 +143,8 @@ class _Packer:
             else self._quotes.link(row, pick.topic)
             for row in missing
         ]
-        if not context.put([*links, line]):
-            if pick.rank or not context.put([line]):
+        if not context.put([*links, *own]):
+            if pick.rank or not context.put(own):
                 return
             chain = missing = []
         self._chains[place] = chain
@@ -170,7 +178,7 @@ class _Packer:
 
     def _add_beside(self, place: int, row: int, kind: _Kind) -> None:
         pick, history = self._picks[place], self._history
-        if not self._allowed[row] or not _is_within(history, pick.topic, row):
+        if not self._allowed[row] or row in self._told_by_facts or not _is_within(history, pick.topic, row):
             return
         if kind is not _Kind.EPISODE_TURN and row in self._pick_of:
             self._add_hit(self._pick_of[row])
@@ -212,7 +220,7 @@ class _Packer:
         if not summary:
             text = "\n".join(quoted) if len(rows) > 1 else lines[hit.row].text
         elif summary.shape is Shape.EPISODE:
-            text, sources = "\n".join([summary.text, *quoted]), [row for row in summary.rows if row in rows]
+            text, sources = "\n".join([summary.text, *quoted]).strip(), list(dict.fromkeys([hit.row, *rows]))
         else:
             text, sources = summary.text, list(summary.rows)
         return Memory(

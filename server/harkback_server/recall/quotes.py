@@ -8,7 +8,7 @@ from harkback_server.history.history import History
 from harkback_server.language.terms import terms
 from harkback_server.recall.context import Line, make_line, short_date, speaker_label
 from harkback_server.recall.excerpts import characters_for, join_ranges, narrow, shorten
-from harkback_server.recall.hits import Hit, Topic
+from harkback_server.recall.hits import Hit, Summary, Topic
 from harkback_server.recall.picks import Pick
 from harkback_server.recall.question import Question, Shape
 
@@ -34,12 +34,14 @@ class Quotes:
     def core(self, pick: Pick, tokens: int = CORE) -> Line:
         """The least that says what the hit says."""
         hit = pick.hit
-        if summary := hit.summary:
-            text = shorten(summary.text, characters_for(summary.text, tokens))
-            remark = self._past(hit.row, hit.past) if summary.shape is Shape.FACT else ""
-            return make_line(hit.row, summary.shape.value, text, remark, summary.shape is Shape.EPISODE)
+        if hit.summary and hit.summary.shape is Shape.FACT:
+            text = shorten(hit.summary.text, characters_for(hit.summary.text, tokens))
+            return make_line(hit.row, "fact", text, self._past(hit.row, True) if hit.past else "")
         text = self._excerpt(hit, pick.topic, tokens)
         return self._line(hit.row, text, hit.past, pick.rank < _DATED_HITS and tokens == CORE)
+
+    def title(self, episode: Summary) -> Line:
+        return make_line(episode.rows[0], "episode", shorten(episode.text, 4 * _NEIGHBOUR), is_title=True)
 
     def repeat(self, pick: Pick, first: Line) -> Line:
         """Stands for words that an earlier line gives in full."""

@@ -22,7 +22,6 @@ _SUBJECTS = vocabulary("i we you he she they it")
 _DETERMINERS = vocabulary("my our the that those your")
 _MARKS = vocabulary(", ; . ? ! : and also plus")
 _FILLERS = _MARKS | vocabulary("uh um er erm oh so okay ok then well please lastly finally - – —")
-_AMOUNTS = vocabulary("much many long often old big far high heavy tall")
 # These take a question as their object: "do you know where it is", "worried about what she said".
 _EMBEDDING = vocabulary(
     "me us know knew remember recall tell told say said ask asked wonder wondering forget forgot decide decided "
@@ -99,9 +98,7 @@ def _is_command(words: Words, place: int) -> bool:
         (word in _COMMANDS and following == "me" and is_addressed)
         or (word == "i" and following == "need" and words[place + 2] != "to")
         or (word, following) == ("to", "know")
-        or (
-            following in ("things", "questions") and word in _COUNTS
-        )
+        or (following in ("things", "questions") and word in _COUNTS)
     )
 
 
@@ -115,7 +112,9 @@ def _split_requests(words: Words) -> list[Part]:
     cuts = [first]
     for place in range(first + 1, len(words)):
         if words[place - 1] in _FILLERS:
-            is_last_item = (words[place - 2], words[place - 1]) == (",", "and") and words[place] in _DETERMINERS
+            is_last_item = (words[place - 2], words[place - 1]) == (",", "and") and words[
+                place
+            ] in _DETERMINERS
             is_cut = _is_joined_question(words, place) or _is_command(words, place)
             is_cut = is_cut or (is_last_item and _is_command(words, first))
             is_cut = is_cut and "between" not in words.all[max(cuts[-1], place - 8) : place]
@@ -146,11 +145,14 @@ def _is_run_on_question(words: Words, start: int, place: int, is_in_list: bool) 
     word, following, before = words[place], words[place + 1], words[place - 1]
     if word not in _QUESTION_WORDS or not _subject_words(words, max(start, place - 20), place):
         return False
-    if word in _ASKING_WITH_VERB - {"whos"} and before not in _EMBEDDING - _STRANDED:
+    is_amount = word == "how" and following in ("much", "many", "long", "old")
+    if (is_amount or word in _ASKING_WITH_VERB - {"whos"}) and before not in _EMBEDDING - _STRANDED:
         return True
-    is_inverted = word not in ("who", "which", "whos") and (
-        following in _AUXILIARIES or (words[place + 2] in _AUXILIARIES and following not in _SUBJECTS)
-    )
+    is_inverted = words[place + 2] in _AUXILIARIES and following not in _SUBJECTS
+    if word in ("who", "which", "whos"):  # "the man who came did not fix it"
+        is_inverted = is_inverted and words[place + 3] in _SUBJECTS
+    else:
+        is_inverted = is_inverted or following in _AUXILIARIES
     if is_inverted or before in _EMBEDDING:
         return is_inverted and before not in _EMBEDDING - _STRANDED
     if word in ("when", "where"):
@@ -199,7 +201,9 @@ def _split_list(words: Words, start: int, end: int) -> list[Part]:
     if "," not in words.all[first:end]:
         run_on = [at for at in items if _opens_item(words, at)]
         # One "my" after a noun is as likely a clause: "the book my sister recommended".
-        if len(run_on) + len(cuts) + (words[end - 1] == "and") > 1 or (run_on and words[first] == words[run_on[0]] == "my"):
+        if len(run_on) + len(cuts) + (words[end - 1] == "and") > 1 or (
+            run_on and words[first] == words[run_on[0]] == "my"
+        ):
             cuts = sorted({*cuts, *run_on})
     if any(_has_verb(words, *part) for part in pairwise([*cuts, end]) if words[part[0] - 1] not in _FILLERS):
         cuts = [at for at in cuts if words[at - 1] in _FILLERS]

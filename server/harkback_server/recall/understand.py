@@ -35,7 +35,7 @@ _NO_SUBJECT = (
     )
 )
 _GOING_OVER = re.compile(
-    r"\b(?:go|went|gone|going) (?:over|through|on about)\b|\b(?:came|come|bring|brought) up\b"
+    r"\bwhat\b.{0,30}?\b(?:we (?:go|went|gone) (?:over|through)|going on about|(?:came|come|bring|brought) up)\b"
 )
 _ORDERS: dict[Literal["first", "last", "every"], re.Pattern[str]] = {
     "every": re.compile(
@@ -62,12 +62,10 @@ def understand(question: Question, history: History) -> list[Topic]:
         return [_read_topic(Words(text), question, history) for text in dict.fromkeys(question.topics)]
     words = Words(question.query)
     whole = _read_topic(words, question, history)
-    if whole.only_time:
+    if whole.only_time or len(split_topics(words)) < 2:
         return [whole]
-    times = find_times(question.query, question.now, question.time_zone) if whole.spans else []
+    times = find_times(question.query, question.now, question.time_zone)
     ranges = split_topics(words, [(phrase.start, phrase.end) for phrase in times])
-    if len(ranges) < 2:
-        return [whole]
     # A time that opens the query holds for all of it: "Last week, what did I buy and who did I see?"
     opening = f" {question.query[: times[0].end]}" if times and times[0].start == 0 else ""
     topics = []
@@ -95,8 +93,10 @@ def _read_topic(words: Words, question: Question, history: History) -> Topic:
     rest = " ".join(
         Words(_without(query, [(start, end, "") for start, end, _ in cuts])).all if cuts else words.all
     )
-    left = _GOING_OVER.sub("discuss", rest).split()
-    only_time = bool(cuts) and _NO_SUBJECT.issuperset(left)
+    left = set(rest.replace("tell me", "").split())
+    if cuts and _GOING_OVER.search(" ".join(words.all)):
+        left = left - {"go", "went", "gone"} | {"discuss"}
+    only_time = bool(cuts) and left <= _NO_SUBJECT
     order = next((order for order, pattern in _ORDERS.items() if pattern.search(rest)), None)
     is_past = order in ("first", "every") or any(span.end <= question.now for span in spans)
     return Topic(
@@ -106,7 +106,7 @@ def _read_topic(words: Words, question: Question, history: History) -> Topic:
         only_time=only_time,
         order=order,
         holiday=" ".join(phrase.holiday for phrase in times).strip(),
-        told=bool(named_calls) or not _TELLING.isdisjoint(" ".join(left).replace("tell me", "").split()),
+        told=bool(named_calls) or not _TELLING.isdisjoint(left),
         about_past=is_past or bool(_LOOKING_BACK.search(rest)),
     )
 
@@ -122,7 +122,12 @@ def _find_times(query: str, question: Question, history: History) -> list[TimePh
     times = find_times(query, question.now, question.time_zone)
     if len(times) > 1:
         return _reconcile(query, times, question)
-    if times and times[0].span.start <= question.now and not times[0].bound and not _has_turns(history, times[0]):
+    if (
+        times
+        and times[0].span.start <= question.now
+        and not times[0].bound
+        and not _has_turns(history, times[0])
+    ):
         for rewind in range(_MOST_REWINDS.get(times[0].anchor, 0)):
             earlier = find_times(query, question.now, question.time_zone, rewind + 1)
             if len(earlier) == 1 and _has_turns(history, earlier[0]):

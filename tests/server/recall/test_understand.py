@@ -22,7 +22,9 @@ DAYS = ["2023-03-10", "2024-06-02", "2025-12-26", "2026-04-07", "2026-05-12", "2
 
 def history_of(times):
     history = History(4)
-    history.add_turns([Turn(f"c{nth}", "t", "words", at(time), number=nth) for nth, time in enumerate(times, 1)])
+    history.add_turns(
+        [Turn(f"c{nth}", "t", "words", at(time), number=nth) for nth, time in enumerate(times, 1)]
+    )
     return history
 
 
@@ -224,7 +226,9 @@ def test_a_query_says_which_way_it_looks(query, order, about_past):
     assert (topic.order, topic.about_past) == (order, about_past)
 
 
-_WORDS = "my the dog cat and , ? what when did i tell me about need our last third call time yesterday may to 2"
+_WORDS = (
+    "my the dog cat and , ? what when did i tell me about need our last third call time yesterday may to 2"
+)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
