@@ -12,7 +12,7 @@ from harkback_server.facts.concerns import CONCERNS
 from harkback_server.facts.cues import FOR_GOOD
 from harkback_server.facts.lasting import concerns_touched
 from harkback_server.facts.view import FactView
-from harkback_server.facts.vocabulary import plain
+from harkback_server.facts.vocabulary import plain, whole_words
 from harkback_server.history.history import History
 from harkback_server.language.embedder import Embedder, Vectors
 from harkback_server.recall.hits import Allowed
@@ -26,14 +26,16 @@ _DECIDING = re.compile(
     r"is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|any problem|"
     r"recommend|suggest|lets|how about|book|order|tonight|tomorrow|to (?:avoid|watch out)|tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
 )
-_ASKS_BACK = re.compile(
+_LOOKS_BACK = whole_words("did|was|were(?! \\w+ing)|when|ever|has|had")
+_MAY = whole_words("can|could|should|may|safe|avoid|recommend|suggest|order")
+_ASKS = re.compile(
     r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b"
 )
 
 # Cosines with the question.
 _LEAST_WHEN_DECIDING = 0.2
 _LEAST = 0.3
-_LEAST_WHEN_ASKING_BACK = 0.42
+_LEAST_WHEN_ASKING = 0.42
 _NAMED = 0.4
 _SLACK = 0.1
 _SOUNDS_ALIKE = 0.5
@@ -66,21 +68,16 @@ def find_standing(
     history: History, facts: FactView, question: Question, probe: Probe, allowed: Allowed, embedder: Embedder
 ) -> list[tuple[int, float]]:
     """Rows, best first, each with how much it bears on the question."""
+    said = plain(question.query)
+    least = _least_bearing(said, bool(probe.speakers))
+    if least is None:
+        return []
     concerns = embed_concerns(embedder)
     bearing = np.maximum.reduceat(concerns.subjects @ probe.vector, concerns.starts)
-    said = plain(question.query)
-    least = (
-        _LEAST_WHEN_DECIDING
-        if _DECIDING.search(said)
-        else _LEAST_WHEN_ASKING_BACK
-        if _ASKS_BACK.match(said)
-        else _LEAST
-    )
-    deciding = least < _LEAST_WHEN_ASKING_BACK
     for place in concerns_touched(said):
         bearing[place] = max(bearing[place], _NAMED)
 
-    weights = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL) if deciding else (), 0.0)
+    weights = dict.fromkeys(facts.latest_with(FOR_GOOD, _POOL) if least < _LEAST_WHEN_ASKING else (), 0.0)
     for place in np.flatnonzero(bearing >= least - _SLACK).tolist():
         for number in facts.latest_with(CONCERNS[place].name, _TURNS_A_CONCERN):
             weights[number] = max(float(bearing[place]), weights.get(number, 0))
@@ -102,3 +99,12 @@ def find_standing(
         if score >= least and not facts.is_withdrawn(history.turns[row].number, question.as_of)
     ]
     return [(row, score) for row, score in found[:_MOST] if score >= _NEAR_THE_BEST * found[0][1]]
+
+
+def _least_bearing(query: str, names_a_speaker: bool) -> float | None:
+    """The nearer a plain query is to a decision, the less it takes. None if it only asks what is on record."""
+    if _DECIDING.search(query) or (names_a_speaker and _MAY.search(query)):
+        return _LEAST_WHEN_DECIDING
+    if names_a_speaker or (_ASKS.match(query) and _LOOKS_BACK.search(query)):
+        return None
+    return _LEAST_WHEN_ASKING if _ASKS.match(query) else _LEAST

@@ -29,7 +29,7 @@ def find_successors(
 ) -> list[int]:
     """Rows, latest first."""
     rows, signals = describe_later_turns(history, facts, attributes, hits, allowed)
-    odds = signals @ _WEIGHTS
+    odds = signals @ _WEIGHTS * signals[:, 1:3].any(axis=1)  # likeness alone is no change
     found = rows[odds >= max(_NEEDED, odds.max(initial=0) - _NEAR_THE_BEST)]
     return [int(row) for row in found[np.lexsort((-found, -history.said_at[found]))][:_MOST]]
 
