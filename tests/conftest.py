@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from harkback import AsyncClient, Client
 from harkback_server.embedded import RunningService
 from harkback_server.settings import load_settings
+from tests.cluster import Postgres
 from tests.servers import Server
 
 settings.register_profile(
@@ -33,9 +34,20 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def running(tmp_path_factory):
+def postgres():
+    if reason := Postgres.missing():
+        pytest.skip(reason)
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory, request):
     """One real service for the whole run. Tests keep out of each other's way by using their own users."""
-    running = RunningService(load_settings(flags={"data": tmp_path_factory.mktemp("data")}))
+    flags = {"data": tmp_path_factory.mktemp("data")}
+    if os.environ.get("HARKBACK_TEST_POSTGRES"):
+        flags["journal_url"] = request.getfixturevalue("postgres").new_database()
+    running = RunningService(load_settings(flags=flags))
     yield running
     running.close()
 

@@ -59,3 +59,12 @@ class Server:
     def __exit__(self, *_error):
         if self.process and self.process.poll() is None:
             self.stop()
+
+
+def files_holding(folder, *words):
+    """In any letter case. Another process reads them: closing a file here would drop this one's locks on it."""
+    patterns = [argument for word in words for argument in ("-e", word)]
+    found = subprocess.run(
+        ["grep", "-rlaiF", *patterns, folder], capture_output=True, text=True, env={"LC_ALL": "C"}
+    )
+    return found.stdout.split()

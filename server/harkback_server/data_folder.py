@@ -1,7 +1,8 @@
 """The data folder: private to its owner, and served by one process at a time."""
 
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -9,28 +10,33 @@ from filelock import FileLock, Timeout
 from harkback_server.errors import SetupError
 from harkback_server.journal.database import Journal
 from harkback_server.journal.migrate import migrate
+from harkback_server.journal.postgres import PostgresJournal
+from harkback_server.journal.sqlite import SqliteJournal
+from harkback_server.settings import Settings
 
 JOURNAL_FILE = "journal.db"
 
 
 @contextmanager
-def open_journal(folder: Path) -> Iterator[Journal]:
+def open_journal(settings: Settings) -> Iterator[Journal]:
     """Creates or upgrades it. A tool may do this beside a running service."""
+    folder, url = settings.data, settings.journal_url.get_secret_value()
     path = folder / JOURNAL_FILE
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
+        if not url and not path.exists():
             path.touch(mode=0o600)  # SQLite gives its side files the same mode
     except OSError as error:
         raise SetupError(f"cannot use {folder} as the data folder: {error.strerror}") from None
-    journal = Journal(path)
-    try:
+    if url and path.exists():
+        raise SetupError(
+            f"{folder} has a journal of its own, which `journal_url` would leave unused; use another folder"
+        )
+    with closing(PostgresJournal(url) if url else SqliteJournal(path)) as journal:
         migrate(journal)
         with suppress(PermissionError):  # a volume that another account owns
             folder.chmod(0o700)
         yield journal
-    finally:
-        journal.close()
 
 
 @contextmanager
@@ -46,6 +52,14 @@ def sole_use(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def node_id(folder: Path) -> str:
+    """Under this name the journal records what is true of this folder's own stores."""
+    path = folder / "node"
+    if not (path.exists() and path.read_text()):
+        path.write_text(uuid.uuid4().hex[:12])
+    return path.read_text()
 
 
 def storage_bytes(folder: Path) -> dict[str, int]:

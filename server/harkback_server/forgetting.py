@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from harkback_server.errors import NotFoundError
 from harkback_server.journal import users
 from harkback_server.journal.calls import remove_turns
+from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.leftovers import users_with_turns_before
 from harkback_server.journal.requests import is_repeat
 from harkback_server.journal.turns import count_turns, turns_between
@@ -22,7 +23,7 @@ Target = Callable[[Connection, int], list[Turn]]  # finds the turns, given the u
 def forget(
     service: "Service", name: UserName, target: Target, dry_run: bool = False, request_id: str = ""
 ) -> list[Turn]:
-    with service.journal.read() if dry_run else service.journal.write() as connection:
+    with service.journal.read() if dry_run else service.journal.write(name) as connection:
         if not dry_run and is_repeat(connection, name, "forget", request_id):
             return []
         user = users.find_user(connection, name)
@@ -30,7 +31,7 @@ def forget(
         if dry_run or not doomed or not user:
             return doomed
         remove_turns(connection, user.key, doomed)
-        users.request_erasure(connection, user.key)
+        request_erasure(connection, user.key)
         seq = users.take_numbers(connection, user.key)[-1]
     service.indexer.notify(user.key, seq)
     return doomed
@@ -40,7 +41,7 @@ def delete_user(
     service: "Service", name: UserName, dry_run: bool = False, request_id: str = ""
 ) -> int | None:
     """Returns how many turns they had, or None if there was no such user."""
-    with service.journal.read() if dry_run else service.journal.write() as connection:
+    with service.journal.read() if dry_run else service.journal.write(name) as connection:
         if not dry_run and is_repeat(connection, name, "delete", request_id):
             return None
         if (user := users.find_user(connection, name)) is None:

@@ -1,21 +1,21 @@
 """Work that the clock or `Flush` starts: purging, retention, and the swap to a new embedding model."""
 
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from itertools import count
 from typing import TYPE_CHECKING
 
-from harkback_server.errors import ServiceError
+from harkback_server.errors import ServiceError, UnavailableError
 from harkback_server.forgetting import forget_expired
 from harkback_server.indexing.model_stage import ModelStage
-from harkback_server.journal.leftovers import (
-    drop_outputs,
-    finish_erasures,
-    pending_erasures,
-    superseded_progress,
-)
+from harkback_server.journal.erasures import finish_erasures, pending_erasures
+from harkback_server.journal.leftovers import drop_outputs, superseded_progress
 from harkback_server.journal.requests import drop_old_requests
+from harkback_server.journal.state import write_state
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure
 from harkback_server.turns import SECOND, current_time
@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 600.0
 _RETRY_SECONDS = 15.0
+_BEATS_BETWEEN_LOOKS = 5  # for what other nodes wrote, and may have left unindexed
+_PROBE_BYTES = 1 << 16  # a few bytes would fit in space that a full disk has already given
 
 
 class Housekeeping:
@@ -70,7 +72,7 @@ class Housekeeping:
         """Neither store frees deleted bytes, so each is built afresh. A crash half-way leaves it all pending."""
         with self._purging:
             with self._journal.read() as connection:
-                pending = pending_erasures(connection)
+                pending = pending_erasures(connection, self._service.node)
                 users = {each.user_key: user_by_key(connection, each.user_key) for each in pending}
             if not pending:
                 return
@@ -88,12 +90,18 @@ class Housekeeping:
                 stage.purge()
             self._journal.scrub()
             with self._journal.write() as connection:
-                finish_erasures(connection, pending[-1].key)
+                finish_erasures(connection, self._service.node, pending[-1].key)
             log.info("purged", extra={"deletions": len(pending)})
 
     def _run(self) -> None:
-        while not self._stopping.wait(_RETRY_SECONDS if self.fault else 1.0):
+        beats, retry_at = count(), 0.0
+        while not self._stopping.wait(1.0):
+            self._see_if_the_journal_is_back()
+            if time.monotonic() < retry_at:
+                continue
             try:
+                if self._journal.is_shared and next(beats) % _BEATS_BETWEEN_LOOKS == 0:
+                    self._service.indexer.look_for_changes()
                 self._swap_models()
                 if time.monotonic() >= self._sweep_at:
                     self._sweep()
@@ -105,6 +113,13 @@ class Housekeeping:
                     cause = error.message if isinstance(error, ServiceError) else type(error).__name__
                     self.fault = f"erasing or clearing up is held up: {cause}"
                     log.error("housekeeping failed", extra=describe_failure(error))
+                    retry_at = time.monotonic() + _RETRY_SECONDS
+
+    def _see_if_the_journal_is_back(self) -> None:
+        """An unhealthy node is sent no writes, so it has to find out by itself."""
+        if self._journal.fault:
+            with suppress(UnavailableError), self._journal.write() as connection:
+                write_state(connection, "probe", secrets.token_hex(_PROBE_BYTES // 2))
 
     def _swap_models(self) -> None:
         if self._service.spaces.next:
@@ -114,7 +129,7 @@ class Housekeeping:
 
     def _purge_is_due(self) -> bool:
         with self._journal.read() as connection:
-            pending = pending_erasures(connection, limit=1)
+            pending = pending_erasures(connection, self._service.node, limit=1)
         wait = self._service.settings.erasure.within_minutes * 60 * SECOND / 2
         return bool(pending) and current_time() >= pending[0].asked_at + wait
 
@@ -129,7 +144,7 @@ class Housekeeping:
                 with self._journal.read() as connection:
                     unused = superseded_progress(connection, stage.kind, [each.name for each in models])
                 for user_key, model in unused:
-                    with self._journal.write() as connection:
+                    with self._journal.write(user_key) as connection:
                         drop_outputs(connection, user_key, model)
         erasure = self._service.settings.erasure
         self._sweep_at = time.monotonic() + min(_SWEEP_SECONDS, erasure.within_minutes * 60 / 4)

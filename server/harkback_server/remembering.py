@@ -18,7 +18,7 @@ def remember(
     request_id: str = "",
 ) -> int:
     """Returns how many turns were new or corrected."""
-    with service.journal.write() as connection:
+    with service.journal.write(name) as connection:
         if is_repeat(connection, name, f"remember:{call_id}", request_id):
             return 0
         user = ensure_user(connection, name, time_zone)
@@ -29,7 +29,7 @@ def remember(
 
 
 def end_call(service: Service, name: UserName, call_id: str, request_id: str = "") -> None:
-    with service.journal.write() as connection:
+    with service.journal.write(name) as connection:
         user = find_user(connection, name)
         if user is None or is_repeat(connection, name, f"end:{call_id}", request_id):
             return

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from harkback_server.access.keyring import Keyring
-from harkback_server.data_folder import open_journal, sole_use
+from harkback_server.data_folder import node_id, open_journal, sole_use
 from harkback_server.entities.parsing import missing_model_warning, parse_fingerprint
 from harkback_server.entities.stage import LinkStage
 from harkback_server.episodes.stage import EpisodeStage
@@ -35,8 +35,9 @@ class Service:
         self.settings = settings
         self.limits = settings.limits
         with ExitStack() as opened:
-            self.journal = opened.enter_context(open_journal(settings.data))
+            self.journal = opened.enter_context(open_journal(settings))
             opened.enter_context(sole_use(settings.data))
+            self.node = node_id(settings.data)
             self.keyring = Keyring(self.journal)
             self.workers = Workers(settings.indexing)
             self.sandbox = Sandbox()
@@ -45,7 +46,9 @@ class Service:
             self.working_sets = WorkingSets(
                 self.journal, settings.working_set_mib << 20, self._new_working_set
             )
-            self.spaces = VectorSpaces(settings, self.journal, self.workers, self.indexer, abandon_old_model)
+            self.spaces = VectorSpaces(
+                settings, self.node, self.journal, self.workers, self.indexer, abandon_old_model
+            )
             self.spaces.on_swap = self._follow_new_model
             self.records = Records(
                 self.journal, settings.records, settings.data / "records", self.indexer.notify

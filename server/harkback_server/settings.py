@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -50,6 +50,8 @@ class Settings(BaseSettings):
 
     data: Path = Field(default_factory=lambda: user_data_path("harkback"))
     """The data folder. By default, `harkback` in the system's folder for a user's data."""
+    journal_url: SecretStr = SecretStr("")
+    """A PostgreSQL URL, for several nodes to share. If empty, the journal is SQLite, in the data folder."""
     listen: str = DEFAULT_SERVER
     """`host:port` for gRPC. Only loopback is allowed until an API key exists."""
     metrics_listen: str = ""

@@ -53,7 +53,7 @@ def list_keys(data: DataOption = None, config: ConfigOption = None, assignments:
     from harkback_server.journal.keys import keys_by_digest
 
     with (
-        open_journal(read_settings(config, assignments, data=data).data) as journal,
+        open_journal(read_settings(config, assignments, data=data)) as journal,
         journal.read() as connection,
     ):
         rows: list[list[object]] = [
@@ -94,7 +94,7 @@ def _changing_keys(
     from harkback_server.data_folder import open_journal
 
     with (
-        open_journal(read_settings(config, assignments, data=data).data) as journal,
+        open_journal(read_settings(config, assignments, data=data)) as journal,
         journal.write() as connection,
     ):
         yield connection

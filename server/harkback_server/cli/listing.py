@@ -1,30 +1,26 @@
 """`harkback users`, `calls` and `turns`."""
 
-from collections.abc import Callable, Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
-from google.protobuf.message import Message
 
 from harkback import Client
 from harkback.v1 import core_pb2
 from harkback_server.cli.options import JsonOption, UserOption, client_command
-from harkback_server.cli.output import minute, show, show_json, show_table
-
-M = TypeVar("M", bound=Message)
+from harkback_server.cli.output import minute, show, show_json, show_list
 
 
 @client_command
 def users(client: Client, as_json: JsonOption = False) -> None:
     """List the users."""
     header = ["user", "turns", "time zone"]
-    _list(client.list_users(), as_json, header, lambda user: [user.id, user.turn_count, user.time_zone])
+    show_list(client.list_users(), as_json, header, lambda user: [user.id, user.turn_count, user.time_zone])
 
 
 @client_command
 def calls(client: Client, user: UserOption, as_json: JsonOption = False) -> None:
     """List a user's calls, oldest first."""
-    _list(
+    show_list(
         client.list_calls(user),
         as_json,
         ["started", "turns", "state", "call"],
@@ -55,11 +51,3 @@ def turns(
             current_call = turn.call_id
         who = turn.speaker or core_pb2.Role.Name(turn.role).removeprefix("ROLE_").lower()
         show(f"[{turn.id}] {who}: {turn.text}".replace("\n", "\n    "))
-
-
-def _list(items: Iterable[M], as_json: bool, header: list[str], cells: Callable[[M], list[object]]) -> None:
-    if as_json:
-        for item in items:
-            show_json(item)
-    else:
-        show_table(header, [cells(item) for item in items])

@@ -1,11 +1,16 @@
 """Printing. Users' text reaches a terminal as text, never as its control codes."""
 
+import json
 import re
 import sys
+from collections.abc import Callable, Iterable
 from datetime import UTC
+from typing import TypeVar
 
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
+
+M = TypeVar("M", bound=Message)
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -24,8 +29,6 @@ def warn(text: str) -> None:
 
 def show_json(message: Message) -> None:
     """One line, with the protocol's field names."""
-    import json
-
     from google.protobuf.json_format import MessageToDict
 
     fields = MessageToDict(
@@ -39,6 +42,16 @@ def show_table(header: list[str], rows: list[list[object]]) -> None:
     widths = [max(len(row[column]) for row in cells) for column in range(len(header) - 1)]
     for row in cells:
         print("  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip())
+
+
+def show_list(
+    items: Iterable[M], as_json: bool, header: list[str], cells: Callable[[M], list[object]]
+) -> None:
+    if as_json:
+        for item in items:
+            show_json(item)
+    else:
+        show_table(header, [cells(item) for item in items])
 
 
 def minute(time: Timestamp) -> str:

@@ -35,7 +35,7 @@ def serve(
     settings = read_settings(config, assignments, data=data, listen=listen)
     log_to_standard_error(settings.log_level)
     os.umask(0o077)
-    with open_journal(settings.data) as journal:
+    with open_journal(settings) as journal:
         check_address(settings.listen, Keyring(journal).has_keys)
     with closing(Service(settings)) as service:
         asyncio.run(_serve_until_stopped(service))

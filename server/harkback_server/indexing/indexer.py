@@ -5,13 +5,14 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from harkback_server import metrics
 from harkback_server.errors import ServiceError, UnavailableError
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal.database import Journal
+from harkback_server.journal.progress import user_progress
 from harkback_server.journal.turns import read_changes
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure
@@ -220,7 +221,7 @@ class Indexer:
             task, after, up_to = work
             user_key, stage = task
             try:
-                self._advance(user_key, stage, after, up_to)
+                up_to = self._advance(user_key, stage, after, up_to)
                 failure = None
             except Exception as error:
                 failure = self._note_failure(task, error)
@@ -237,16 +238,24 @@ class Indexer:
             if not failure:
                 self._on_progress(user_key)
 
-    def _advance(self, user_key: int, stage: Stage, after: int, up_to: int) -> None:
+    def _advance(self, user_key: int, stage: Stage, after: int, up_to: int) -> int:
+        """Returns how far the stage has now got, which another node may have taken past `up_to`."""
         give_way()
-        with self._journal.read() as connection:
-            user = user_by_key(connection, user_key)
-            changes = read_changes(connection, user_key, after, up_to)
-        if user is None:
-            self.drop_user(user_key)
-        else:
-            with metrics.INDEXING_SECONDS.labels(stage.kind).time():
-                stage.advance(user, changes)
+        with_others = stage.is_shared and self._journal.is_shared
+        with self._journal.claim(user_key, stage.kind) if with_others else nullcontext():
+            with self._journal.read() as connection:
+                user = user_by_key(connection, user_key)
+                if with_others:
+                    after = max(after, user_progress(connection, user_key, stage.name))
+                if after >= up_to:
+                    return after
+                changes = read_changes(connection, user_key, after, up_to)
+            if user is None:
+                self.drop_user(user_key)
+            else:
+                with metrics.INDEXING_SECONDS.labels(stage.kind).time():
+                    stage.advance(user, changes)
+        return up_to
 
     def _note_failure(self, task: Task, error: Exception) -> _Failure:
         user_key, stage = task

@@ -54,7 +54,7 @@ class ModelStage(Stage):
         with ThreadPoolExecutor(self._workers.count) as threads:
             for done in threads.map(self._run, _pieces(heard)):
                 blobs |= done
-        with self.journal.write() as connection:
+        with self.journal.write(user.key) as connection:
             if record_progress(connection, user.key, self.name, changes.up_to):
                 keep_outputs(connection, user.key, self.name, blobs)
 

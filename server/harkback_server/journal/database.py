@@ -1,94 +1,89 @@
-"""Connections and transactions."""
+"""Transactions, as every feature sees them, on either database."""
 
-import sqlite3
-import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, cast
 
-from sqlalchemy import URL, Connection, Table, create_engine, event
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, Engine, Insert, Table
 from sqlalchemy.exc import OperationalError
-from sqlalchemy.sql.dml import Insert
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from harkback_server.errors import UnavailableError
+from harkback_server.turns import UserName
 
-_PRAGMAS = (
-    "journal_mode = WAL",
-    "synchronous = FULL",  # a commit is on the disk before it is acknowledged
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "temp_store = MEMORY",  # users' words stay out of the system's temporary folder
-    "journal_size_limit = 67108864",
-)
+Owner = int | UserName | None  # a user's key or name; None for the whole store
 
 
-class Journal:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            # The driver would begin transactions late and never for reads; we begin them ourselves.
-            connect_args={"isolation_level": None, "timeout": 60},
-            hide_parameters=True,
-            pool_size=16,
-            max_overflow=-1,
-            pool_use_lifo=True,
-        )
-        event.listen(self._engine, "connect", _configure)
-        # SQLite's own wait for the write lock polls; this one hands over at once.
-        self._writing = threading.Lock()
+class Journal(ABC):
+    """It can be sent to a child process, which then opens connections of its own."""
+
+    is_shared: bool  # whether other nodes write to it too
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self.fault = ""  # why the latest write failed, until one succeeds
-
-    def __reduce__(self) -> tuple[type["Journal"], tuple[Path]]:
-        """A child process gets connections of its own."""
-        return Journal, (self.path,)
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One consistent view, whatever is written meanwhile."""
-        with self._engine.connect() as connection:
-            _driver(connection).execute("BEGIN")
-            yield connection
-
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """All or nothing, and durable on return. Writers take turns, so keep it short and never nest it."""
         try:
-            with self._writing, self._engine.begin() as connection:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            with self._engine.connect() as connection:
+                self._begin_read(connection)
                 yield connection
         except OperationalError as error:
-            self.fault = f"the journal cannot be written: {error.orig}"
+            raise UnavailableError(f"the journal cannot be read: {self._cause(error)}") from error
+
+    @contextmanager
+    def write(self, owner: Owner = None) -> Iterator[Connection]:
+        """All or nothing, and durable on return. Keep it short, and never nest it.
+
+        Writes of one owner take turns, on every node. A write with no owner takes turns with all others.
+        """
+        try:
+            with self._writing(owner) as connection:
+                yield connection
+        except OperationalError as error:
+            self.fault = f"the journal cannot be written: {self._cause(error)}"
             raise UnavailableError(self.fault) from error
         self.fault = ""
 
+    @abstractmethod
+    def claim(self, user_key: int, work: str) -> AbstractContextManager[object]:
+        """Waits until no other thread or node is doing this work for this user. A crash gives it up."""
+
+    @abstractmethod
     def scrub(self) -> None:
-        """Empties the write-ahead log, which holds old versions of pages."""
-        with self._writing, self._engine.connect() as connection:
-            busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
-        if busy:
-            raise UnavailableError("a long read is holding the journal's log")
+        """Leaves no byte of a deleted row in the data folder."""
 
     def close(self) -> None:
         self._engine.dispose()
 
+    @abstractmethod
+    def _begin_read(self, connection: Connection) -> None: ...
 
-def upsert(table: Table) -> Insert:
+    @abstractmethod
+    def _writing(self, owner: Owner) -> AbstractContextManager[Connection]: ...
+
+    @abstractmethod
+    def _cause(self, error: OperationalError) -> str:
+        """In words that are safe to show to any caller."""
+
+
+class upsert(Insert):
     """An insert that replaces the other columns of the row with the same primary key."""
-    statement = sqlite.insert(table)
-    return statement.on_conflict_do_update(
-        index_elements=list(table.primary_key),
-        set_={column.name: statement.excluded[column.name] for column in table.c if not column.primary_key},
+
+    inherit_cache = True
+
+
+@compiles(upsert)
+def _compile_upsert(statement: upsert, compiler: SQLCompiler, **options: Any) -> str:
+    # Both databases spell it alike, but SQLAlchemy has a construct for each, and none for both.
+    table, quoted = cast(Table, statement.table), compiler.preparer.quote
+    key = ", ".join(quoted(column.name) for column in table.primary_key)
+    others = [quoted(column.name) for column in table.c if not column.primary_key]
+    action = (
+        "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in others) if others else "NOTHING"
     )
-
-
-def _driver(connection: Connection) -> sqlite3.Connection:
-    driver = connection.connection.driver_connection
-    assert isinstance(driver, sqlite3.Connection)
-    return driver
-
-
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+    return f"{compiler.visit_insert(statement, **options)} ON CONFLICT ({key}) DO {action}"  # type: ignore[no-untyped-call]

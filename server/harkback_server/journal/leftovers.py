@@ -1,29 +1,10 @@
-"""What the journal has yet to clear away: deleted bytes, expired turns, and the output of old models."""
+"""What the journal has yet to clear away: expired turns and the output of old models."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, exists, select
 
-from harkback_server.journal.schema import erasures, outputs, progress, turns, users
-
-
-@dataclass(frozen=True, slots=True)
-class Erasure:
-    key: int
-    user_key: int
-    asked_at: int
-
-
-def pending_erasures(connection: Connection, limit: int | None = None) -> list[Erasure]:
-    """Oldest first."""
-    return [
-        Erasure(*row) for row in connection.execute(select(erasures).order_by(erasures.c.key).limit(limit))
-    ]
-
-
-def finish_erasures(connection: Connection, up_to_key: int) -> None:
-    connection.execute(delete(erasures).where(erasures.c.key <= up_to_key))
+from harkback_server.journal.schema import outputs, progress, turns, users
 
 
 def users_with_turns_before(connection: Connection, time: int) -> list[int]:

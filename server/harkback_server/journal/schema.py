@@ -4,6 +4,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
@@ -14,6 +15,7 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
 )
 
@@ -25,6 +27,23 @@ metadata = MetaData(
         "pk": "%(table_name)s_key",
     }
 )
+
+
+class _Utf8(TypeDecorator[str]):
+    """PostgreSQL's own text refuses the NUL character, and sorts by locale."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else value.encode()
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else value.decode()
+
+
+# For anything that a caller chooses. It holds the same strings, in the same order, on both databases.
+AnyText = Text().with_variant(_Utf8(), "postgresql")
 
 
 def user_key_column() -> Column[int]:
@@ -43,8 +62,8 @@ users = Table(
     "users",
     metadata,
     Column("key", Integer, primary_key=True),
-    Column("tenant", Text, nullable=False),
-    Column("id", Text, nullable=False),
+    Column("tenant", AnyText, nullable=False),
+    Column("id", AnyText, nullable=False),
     Column("time_zone", Text, nullable=False),
     Column("seq", BigInteger, nullable=False),
     Column("version", BigInteger, nullable=False),
@@ -57,7 +76,7 @@ calls = Table(
     "calls",
     metadata,
     user_key_column(),
-    Column("id", Text, primary_key=True),
+    Column("id", AnyText, primary_key=True),
     Column("started_at", BigInteger, nullable=False),
     Column("heard_at", BigInteger, nullable=False),  # when its latest turn arrived
     Column("ended_seq", BigInteger),  # null while the call is open; a later turn opens it again
@@ -71,16 +90,16 @@ turns = Table(
     user_key_column(),
     Column("number", BigInteger, primary_key=True),
     Column("arrival", BigInteger, nullable=False),
-    Column("call_id", Text, nullable=False),
-    Column("id", Text, nullable=False),
+    Column("call_id", AnyText, nullable=False),
+    Column("id", AnyText, nullable=False),
     Column("said_at", BigInteger, nullable=False),
     Column("role", SmallInteger, nullable=False),
-    Column("speaker", Text, nullable=False),
+    Column("speaker", AnyText, nullable=False),
     Column("salience", Double, nullable=False),
     Column("pinned", Boolean, nullable=False),
     Column("interrupted", Boolean, nullable=False),
     Column("labels", LargeBinary),  # JSON of [tags, metadata], or null for neither
-    Column("text", Text, nullable=False),
+    Column("text", AnyText, nullable=False),
     UniqueConstraint("user_key", "call_id", "id"),
     Index(None, "user_key", "call_id", "said_at", "arrival"),
     Index(None, "user_key", "said_at", "arrival"),

@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from harkback_server.journal.schema import erasures, users
-from harkback_server.turns import User, UserName, current_time
+from harkback_server.journal.erasures import request_erasure
+from harkback_server.journal.schema import users
+from harkback_server.turns import User, UserName
 
 DEFAULT_TIME_ZONE = "UTC"
 
@@ -72,11 +73,6 @@ def latest_changes(connection: Connection, tenant: str | None = None) -> dict[in
 def delete_user(connection: Connection, user_key: int) -> None:
     connection.execute(delete(users).where(users.c.key == user_key))
     request_erasure(connection, user_key)
-
-
-def request_erasure(connection: Connection, user_key: int) -> None:
-    """Call it with any deletion of a user's data, so that its bytes get scrubbed from the files."""
-    connection.execute(insert(erasures).values(user_key=user_key, asked_at=current_time()))
 
 
 def _user(row: Sequence[Any]) -> User:

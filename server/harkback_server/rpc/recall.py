@@ -34,6 +34,8 @@ def answer_recall(service: Service, request: pb.RecallRequest, caller: Caller) -
         question = replace(question, time_zone=question.time_zone or user.time_zone)
         hint = service.records.hint(user, " ".join([question.query, *question.topics]))
         found = recall(working_set, question, working_set.space.recaller, footer=hint)
+    if service.journal.is_shared:
+        service.indexer.notify(user.key, user.seq)  # another node may have written
     metrics.RECALLS.labels("found" if found.memories else "empty").inc()
     response = pb.RecallResponse(
         context=found.context,

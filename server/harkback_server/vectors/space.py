@@ -48,15 +48,23 @@ class VectorSpaces:
     """The space that answers queries, and, after a change of model, the one being built to replace it."""
 
     def __init__(
-        self, settings: Settings, journal: Journal, workers: Workers, indexer: Indexer, abandon_old: bool
+        self,
+        settings: Settings,
+        node: str,
+        journal: Journal,
+        workers: Workers,
+        indexer: Indexer,
+        abandon_old: bool,
     ) -> None:
         self._settings, self._journal, self._workers, self._indexer = settings, journal, workers, indexer
         self._embedded = EmbeddedStore(settings.data / "vectors")
         self._store: VectorStore = self._embedded
+        self._home = node
         if settings.vectors.url:
-            from harkback_server.vectors.remote import RemoteStore  # a second to import
+            from harkback_server.vectors.remote import LOCAL_MODE, RemoteStore  # a second to import
 
             self._store = RemoteStore(settings.vectors)
+            self._home = node if settings.vectors.url == LOCAL_MODE else ""
         self.on_swap: Callable[[], None] = lambda: None
 
         old = self._old_model(load_embedder(settings.embedding), abandon_old)
@@ -111,7 +119,7 @@ class VectorSpaces:
         model = partial(models.embed, settings, embedder.fingerprint)
         analysis = ModelStage(self._journal, self._workers, f"embed:{analysis_fingerprint(embedder)}", model)
         vectors = VectorStage(
-            self._journal, self._workers, self._indexer, self._store, analysis, embedder.width
+            self._journal, self._workers, self._indexer, self._store, self._home, analysis, embedder.width
         )
         return VectorSpace(
             settings, embedder, Recaller.load(embedder, self._settings.recall), analysis, vectors

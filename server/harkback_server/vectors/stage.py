@@ -38,10 +38,14 @@ class VectorStage(Stage):
         workers: Workers,
         indexer: Indexer,
         store: VectorStore,
+        node: str,
         analysis: Stage,
         width: int,
     ) -> None:
+        """`node` is empty when all nodes share the store."""
         super().__init__(journal, "vectors", follows=[analysis])
+        self.is_shared = not node
+        self._state = f"vectors:{node}:{analysis.name}"
         self._workers, self._indexer, self._store = workers, indexer, store
         self._model, self._width = analysis.name, width
         self._index: VectorIndex | None = None  # None while the store is failing
@@ -154,8 +158,12 @@ class VectorStage(Stage):
                 index.close()
 
     def _open(self) -> None:
+        with self.journal.claim(0, self._state):
+            self._open_or_create()
+
+    def _open_or_create(self) -> None:
         with self.journal.read() as connection:
-            name = self._index_name = read_state(connection, f"vectors:{self._model}") or ""
+            name = self._index_name = read_state(connection, self._state) or ""
             self._linked = stage_progress(connection, f"linked:{name}")
         self._unsaved = {}
         self.name = f"vectors:{name}"
@@ -166,7 +174,7 @@ class VectorStage(Stage):
 
     def _adopt(self, index: VectorIndex, name: str, reached: Mapping[int, int]) -> None:
         with self.journal.write() as connection:
-            write_state(connection, f"vectors:{self._model}", name)
+            write_state(connection, self._state, name)
             for user_key, seq in reached.items():
                 for stage in (f"vectors:{name}", f"linked:{name}"):
                     record_progress(connection, user_key, stage, seq)
