@@ -97,7 +97,7 @@ def _call(
         )
         for turn_id, text, moment, utterance in _numbered(timed)
     )
-    if transcript.format == "prose":
+    if transcript.format in ("prose", "csv") and not any(each.speaker for each in utterances):
         remark = remark or "no speakers were found"
     return ImportedCall(
         id=_clean(transcript.id) or _id_from_content(timed),

@@ -15,8 +15,9 @@ from harkback_server.transcripts.stamps import CLOCK, from_clock
 from harkback_server.transcripts.transcript import Transcript, TranscriptError, Utterance
 
 # Whisper prints "[00:00.000 --> 00:07.000] words" on one line.
-_TIMING = re.compile(rf"\[?({CLOCK}) {{0,9}}--> {{0,9}}({CLOCK})(?:\](.*)|\s.*)?")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100})?[ \t]([^<>]{1,200})>")
+_TIME = r"\d{1,3}(?::\d\d?){1,2}(?:[.,]\d{1,9})?"  # older Teams files write 0:0:1.5
+_TIMING = re.compile(rf"\[?({_TIME}) {{0,9}}--> {{0,9}}({_TIME})(?:\](.*)|\s.*)?")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,100})?\s([^<>]{1,200})>")
 _KARAOKE = re.compile(rf"<{CLOCK}>")
 _STYLING = re.compile(
     rf"</?(?:[bciuv]|lang|ruby|rt|font|span)(?:[.\s][^<>]{{0,200}})?>|<{CLOCK}>|\{{\\[^{{}}]{{0,60}}\}}",
@@ -81,9 +82,13 @@ def _unescape(text: str) -> str:
 
 def _with_written_speakers(lines: list[Utterance]) -> list[Utterance]:
     """Takes "Name: words" apart, if that is this file's habit and not a stray colon."""
-    labelled = split_labels([line.text for line in lines])
-    names = [name for name, _ in labelled if name]
+    texts = [line.text for line in lines]
     cues = len({line.start for line in lines})
+    # People join meetings under any name, so where nearly every cue has a label, each label is a name.
+    labelled = split_labels(texts, trusting=True)
+    if len(lines) > cues or sum(bool(name) for name, _ in labelled) < 0.9 * cues:
+        labelled = split_labels(texts)
+    names = [name for name, _ in labelled if name]
     if not names or not (
         2 * len(names) >= cues or (len(names) > 1 and (labelled[0][0] or names[0].isupper()))
     ):

@@ -24,6 +24,9 @@ _NAME_THEN_STAMP = re.compile(
 )
 _DATE_DETAIL = re.compile(_DATED, re.IGNORECASE)
 _TIME_DETAIL = re.compile(rf"\W{{0,3}}(?:start )?time\W{{1,6}}({_TIME})", re.IGNORECASE)
+_BEFORE_NEW_DAY = re.compile(
+    rf"\n\n(?=[-=#*\[ ]{{0,9}}(?:date:[* ]{{0,3}}{_DATED}|{_DATE})[-=#*\] ]{{0,9}}\n)", re.IGNORECASE
+)
 _RULE = re.compile(r"```\w*|[-=_*]{3,}")
 _PARTICIPANTS = {"caller", "customer", "agent", "host", "from", "to"}
 _LONGEST_HEADING = 15  # lines
@@ -35,6 +38,18 @@ class _Line:
     stamp: str = ""
     name: str = ""
     words: str = ""  # the text without the stamp and the name
+
+
+def read_dialogues(text: str, order: DateOrder | None) -> list[Transcript]:
+    """One call, or one for each date that heads a part of the text."""
+    first, *rest = _BEFORE_NEW_DAY.split(text)
+    if rest:
+        head, *days = (read_dialogue(part, order) for part in (first, *rest))
+        if head and all(days):
+            return [head, *filter(None, days)]
+        if all(days):  # the first part is a title
+            return list(filter(None, [read_dialogue(f"{first}\n{rest[0]}", order), *days[1:]]))
+    return [whole] if (whole := read_dialogue(text, order)) else []
 
 
 def read_dialogue(text: str, order: DateOrder | None) -> Transcript | None:

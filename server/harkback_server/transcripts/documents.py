@@ -6,9 +6,16 @@ from typing import Any
 
 from harkback_server.transcripts.chatgpt import read_chatgpt
 from harkback_server.transcripts.dialogue import read_dialogue
-from harkback_server.transcripts.messages import is_message, read_call_start, read_messages
+from harkback_server.transcripts.fields import CALL_START, by_field_name, first_value
+from harkback_server.transcripts.messages import is_message, read_messages
 from harkback_server.transcripts.recall_sets import read_recall_set
-from harkback_server.transcripts.recognisers import read_assemblyai, read_deepgram, read_whisper
+from harkback_server.transcripts.recognisers import (
+    read_assemblyai,
+    read_deepgram,
+    read_deepgram_stream,
+    read_whisper,
+)
+from harkback_server.transcripts.stamps import read_moment
 from harkback_server.transcripts.transcript import DateOrder, Transcript, TranscriptError
 from harkback_server.transcripts.voice_agents import read_elevenlabs, read_livekit, read_retell, read_vapi
 
@@ -25,16 +32,10 @@ _READERS = (
 )
 
 _ENVELOPES = [
-    "messages",
-    "chat_messages",
-    "conversation",
-    "conversations",
-    "turns",
-    "utterances",
-    "transcript",
+    *("messages", "chat_messages", "conversation", "conversations", "turns", "utterances", "transcript"),
+    *("history", "chat_history", "dialogue", "contents", "input", "message", "call", "calls", "data"),
+    *("body", "payload", "result", "results", "items", "transcripts", "segments"),
 ]
-_ENVELOPES += ["history", "chat_history", "dialogue", "contents", "input", "message", "call", "calls", "data"]
-_ENVELOPES += ["body", "payload", "result", "results", "items", "transcripts", "segments"]
 
 
 def find_transcripts(document: Any, order: DateOrder | None) -> list[Transcript]:
@@ -47,6 +48,12 @@ def find_transcripts(document: Any, order: DateOrder | None) -> list[Transcript]
     for read in _READERS:
         if transcript := read(document):
             return [transcript]
+    match document:
+        case {
+            "messages": [*asked],
+            "choices": [{"message": answer}, *_],
+        }:  # a request logged with its response
+            document = {**document, "messages": [*asked, answer]}
     for key in _ENVELOPES:
         inner = document.get(key)
         if isinstance(inner, str) and key in ("transcript", "conversation", "dialogue"):
@@ -59,6 +66,9 @@ def find_transcripts(document: Any, order: DateOrder | None) -> list[Transcript]
 
 
 def _in_list(items: list[Any], order: DateOrder | None) -> Iterator[Transcript]:
+    if stream := read_deepgram_stream(items):
+        yield stream
+        return
     # A call has a `transcript` too, so an item is a message only if it holds no conversation.
     found = [[] if _is_segment(item) else find_transcripts(item, order) for item in items]
     if any(found):
@@ -81,4 +91,6 @@ def _is_segment(item: Any) -> bool:
 def _dated_by(holder: dict[str, Any], transcript: Transcript, order: DateOrder | None) -> Transcript:
     if transcript.started_at or transcript.first_moment():
         return transcript
-    return replace(transcript, started_at=read_call_start(holder, order))
+    return replace(
+        transcript, started_at=read_moment(first_value(by_field_name(holder), CALL_START) or None, order)
+    )

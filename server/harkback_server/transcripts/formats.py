@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import ValidationError
 
 from harkback_server.transcripts.captions import are_captions, read_captions
-from harkback_server.transcripts.dialogue import read_dialogue, read_prose
+from harkback_server.transcripts.dialogue import read_dialogues, read_prose
 from harkback_server.transcripts.documents import find_transcripts
 from harkback_server.transcripts.messages import read_messages
 from harkback_server.transcripts.options import ReadOptions
@@ -67,8 +67,8 @@ def _read_text(text: str, options: ReadOptions, name: str) -> list[Transcript]:
             "no row names the columns; it needs one such as text, message or content,"
             " and one such as speaker, role or time"
         )
-    if dialogue := read_dialogue(text, options.date_order):
-        return [dialogue]
+    if dialogues := read_dialogues(text, options.date_order):
+        return dialogues
     if name.endswith(".txt") and text.count("\n") + 1 >= _FEWEST_PROSE_LINES:
         return [read_prose(text)]
     raise TranscriptError(

@@ -18,6 +18,9 @@ DETAILS |= {"call id", "transcript", "call transcript", "meeting", "location", "
 DETAILS |= {"ps", "p s", "address", "phone", "email", "reference", "total", "warning", "example", "end time"}
 
 _SEPARATORS = re.compile(rf"[\s{re.escape(string.punctuation)}]+")
+_LIST_ITEM = re.compile(
+    r"(mon|tues|wednes|thurs|fri|satur|sun)day|(step|option|item|day) \w{1,2}", re.IGNORECASE
+)
 _LABEL = re.compile(
     r"""(?:[-•*][ ])?(?:\*\*|__)?
     (?: \[(?P<bracketed>[^\[\]\n]{1,60})\](?:\*\*)?[:：]
@@ -58,26 +61,29 @@ def is_unspoken(role: str) -> bool:
     return fold(role) in _UNSPOKEN_ROLES
 
 
-def split_labels(lines: Sequence[str]) -> list[tuple[str, str]]:
-    """Each line as (speaker, words). The speaker is empty where a colon is only part of a sentence."""
+def split_labels(lines: Sequence[str], *, trusting: bool = False) -> list[tuple[str, str]]:
+    """Each line as (speaker, words). The speaker is empty where a colon is only part of a sentence.
+
+    With `trusting`, a short label need not look like a name.
+    """
     matches = [_LABEL.match(line) for line in lines]
     labels = [match[match.lastgroup or 0].strip() if match else "" for match in matches]
     counts = Counter(map(fold, labels))
     lower_case_file = 2 * sum(label.islower() for label in labels) >= sum(map(bool, labels))
     return [
         (label, line[match.end() :])
-        if match and _is_name(label, counts[fold(label)], lower_case_file)
+        if match and _is_name(label, trusting or counts[fold(label)] > 1, lower_case_file)
         else ("", line)
         for line, match, label in zip(lines, matches, labels, strict=True)
     ]
 
 
-def _is_name(label: str, count: int, lower_case_file: bool) -> bool:
+def _is_name(label: str, vouched_for: bool, lower_case_file: bool) -> bool:
     words = re.sub(r"\([^()]*\)", "", label).split()
-    if not words or len(words) > 6 or fold(label) in DETAILS:
+    if not words or len(words) > 6 or fold(label) in DETAILS or _LIST_ITEM.fullmatch(label):
         return False
     if is_caller(label) or fold(label) in _AGENTS or not (words[0].islower() or words[-1].islower()):
         return True
-    if lower_case_file and len(words) <= 2:
+    if (lower_case_file or "@" in label) and len(words) <= 2:
         return True
-    return count > 1 and len(words) <= 3
+    return vouched_for and len(words) <= 3

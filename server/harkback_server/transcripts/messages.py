@@ -1,171 +1,76 @@
 """Lists of messages under any of the usual field names: OpenAI's and its kin, and the rows of a table."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
-from functools import lru_cache
+from datetime import UTC, datetime, time, timedelta
 
 from harkback_server.transcripts.dialogue import read_dialogue
-from harkback_server.transcripts.labels import fold, is_unspoken
-from harkback_server.transcripts.stamps import read_moment, read_stamps
+from harkback_server.transcripts.fields import (
+    CALL,
+    DATE,
+    END,
+    MOMENT,
+    OFFSET,
+    ROLE,
+    SPEAKER,
+    TEXT,
+    Message,
+    by_field_name,
+    first_value,
+)
+from harkback_server.transcripts.labels import is_unspoken
+from harkback_server.transcripts.stamps import read_stamps
 from harkback_server.transcripts.transcript import DateOrder, Stamp, Transcript, TranscriptError, Utterance
 
-Message = Mapping[str, object]
-
-# Field names, most telling first, in the form that `field_name` gives.
-TEXT = ["text", "content", "message", "utterance", "transcript", "transcription", "body", "parts", "sentence"]
-TEXT += [
-    "messagetext",
-    "utterancetext",
-    "transcripttext",
-    "dialogue",
-    "speech",
-    "said",
-    "words",
-    "line",
-    "value",
-]
-SPEAKER = [
-    "speakername",
-    "speaker",
-    "name",
-    "speakerlabel",
-    "speakerid",
-    "sender",
-    "sendername",
-    "author",
-    "from",
-]
-SPEAKER += ["participant", "participantname", "who", "person", "party", "username", "user", "channel"]
-ROLE = ["role", "speakerrole", "speakertype", "sendertype", "participantrole"]
-TIME = ["saidat", "at", "timestamp", "datetime", "createdat", "createtime", "created", "sentat", "ts", "time"]
-TIME += [
-    "start",
-    "starttime",
-    "startedat",
-    "begin",
-    "offset",
-    "seconds",
-    "startseconds",
-    "startsec",
-    "starts",
-]
-TIME += ["timestamputc", "timeutc", "startms", "starttimems", "offsetms", "timems", "timestampms"]
-END = ["end", "endtime", "endseconds", "endsec", "ends", "endms", "endtimems"]
-DATE = ["date", "calldate", "day"]
-CALL = ["callid", "conversationid", "sessionid", "threadid", "chatid", "meetingid", "callsid", "call"]
-CALL += ["conversation", "session"]
-CALL_START = [
-    "startedat",
-    "starttime",
-    "createdat",
-    "createtime",
-    "timestamp",
-    "datetime",
-    "date",
-    "calldate",
-]
-
-
-@lru_cache(maxsize=1024)
-def field_name(key: str) -> str:
-    return fold(key).replace(" ", "")
+# Speech takes about 0.07 s a character. Times that make it this slow are in milliseconds.
+_SLOWEST_SPEECH = timedelta(seconds=10)
 
 
 def is_message(item: object) -> bool:
     if not isinstance(item, dict):
         return False
-    fields = _fields(item)
-    has_speaker = _first(fields, ROLE + SPEAKER) is not None
-    return "role" in fields or any(
-        isinstance(fields.get(name), str) or (has_speaker and name in ("content", "parts") and name in fields)
-        for name in TEXT[:-1] + (TEXT[-1:] if has_speaker else [])
-    )
-
-
-def read_call_start(holder: Message, order: DateOrder | None) -> datetime | None:
-    """The date on the object that holds a list of messages."""
-    return read_moment(_first(_fields(holder), CALL_START) or None, order)
+    fields = by_field_name(item)
+    if "role" in fields:
+        return True
+    if first_value(fields, ROLE + SPEAKER) is not None:
+        return any(isinstance(fields.get(name), str | list) for name in TEXT)
+    return any(isinstance(fields.get(name), str) for name in TEXT if name != "value")
 
 
 def read_messages(format_: str, messages: Sequence[Message], order: DateOrder | None) -> Iterator[Transcript]:
     """One transcript for each call that the messages name, or one in all."""
-    rows = [_fields(message) for message in messages]
-    names = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    rows = [by_field_name(message) for message in messages]
     if rows and not any(name in row for row in rows for name in (*TEXT, "toolcalls", "audio")):
         raise TranscriptError("its messages have no field such as text, content or message")
-    starts = _times(rows, names, TIME, order)
-    has_ends = not names.isdisjoint(END)
-    ends = _times(rows, names, END, order) if has_ends else [None] * len(rows)
-    dates = read_stamps([_first(row, DATE) for row in rows], order)
+    names = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    texts = [_text(row) for row in rows]
+    starts, ends = _spans(rows, names, texts, order)
+    dates = read_stamps([first_value(row, DATE) for row in rows], order)
+
     calls: dict[str, list[Utterance]] = {}
     call_dates: dict[str, datetime] = {}
     call = ""
-    for row, start, end, date in zip(rows, starts, ends, dates, strict=True):
-        role = _label(_first(row, ROLE))
-        if is_unspoken(role):
-            continue
-        speaker = _label(_first(row, SPEAKER)) or role
-        text = next(filter(None, (words_of(row[name]) for name in TEXT if name in row)), "")
-        text = text or words_of(row.get("refusal") or row.get("audio"))
+    for row, text, start, end, date in zip(rows, texts, starts, ends, dates, strict=True):
+        role = _label(first_value(row, ROLE))
+        speaker = _label(first_value(row, SPEAKER)) or role
         start = date if start is None else start
-        # A row that holds a whole call, as dashboards export them.
-        if (
-            not speaker
-            and "\n" in text
-            and (whole := read_dialogue(text, order))
-            and len(whole.utterances) > 1
-        ):
-            yield replace(whole, format=format_, started_at=start if isinstance(start, datetime) else None)
-            continue
-        call = _label(_first(row, CALL)) or call
-        if not names.intersection(CALL) and isinstance(date, datetime):
-            call = date.date().isoformat()
-        if isinstance(date, datetime):
-            call_dates.setdefault(call, date)
-        interrupted = str(row.get("interrupted")).lower() == "true"
-        calls.setdefault(call, []).append(Utterance(text, speaker, start, end, role, interrupted=interrupted))
+        if not role and (not speaker or "transcript" in row) and (whole := _whole_call(text, order)):
+            known = [stamp for stamp in (start, date, whole.started_at) if isinstance(stamp, datetime)]
+            yield replace(whole, format=format_, started_at=known[0] if known else None)
+        elif not is_unspoken(role):
+            call = _label(first_value(row, CALL)) or call
+            if isinstance(date, datetime):
+                call = date.date().isoformat() if names.isdisjoint(CALL) else call
+                if call_dates.setdefault(call, date) != date and isinstance(start, time):
+                    start = datetime.combine(date, start)
+            interrupted = str(row.get("interrupted")).lower() == "true"
+            calls.setdefault(call, []).append(
+                Utterance(text, speaker, start, end, role, interrupted=interrupted)
+            )
     for call, utterances in calls.items():
-        unnamed = not any(utterance.speaker for utterance in utterances)
-        yield Transcript(
-            format_, utterances, started_at=call_dates.get(call), fragmented=has_ends and unnamed
-        )
-
-
-def _times(
-    rows: Sequence[Message], names: set[str], choices: Sequence[str], order: DateOrder | None
-) -> list[Stamp | None]:
-    name = next((name for name in choices if name in names), "")
-    values = [row.get(name) for row in rows]
-    # Beside a date, "09:30" is a time of day and not nine and a half minutes.
-    if name == "time" and not any(re.match(r"0?0:", str(value)) for value in values[:1]):
-        values = [
-            f"{value}:00" if _first(row, DATE) and re.fullmatch(r"\d\d?:\d\d", str(value)) else value
-            for row, value in zip(rows, values, strict=True)
-        ]
-    # Whisper's own table has exactly these columns, in whole milliseconds.
-    from_whisper = names == {"start", "end", "text"} and all(
-        isinstance(value, str) and value.isdigit() for value in values
-    )
-    try:
-        return read_stamps(values, order, 0.001 if name.endswith("ms") or from_whisper else 1.0)
-    except TranscriptError as error:
-        raise TranscriptError(f"{name}: {error}") from None
-
-
-def _fields(message: Message) -> Message:
-    return {field_name(str(key)): value for key, value in message.items()}
-
-
-def _first(fields: Message, names: Sequence[str]) -> object:
-    return next((fields[name] for name in names if fields.get(name) not in (None, "")), None)
-
-
-def _label(value: object) -> str:
-    if isinstance(value, dict):
-        value = value.get("name") or value.get("role") or value.get("id")
-    return str(value) if isinstance(value, str | int) else ""
+        segments = not any(each.speaker or each.end is None for each in utterances)
+        yield Transcript(format_, utterances, started_at=call_dates.get(call), fragmented=segments)
 
 
 def words_of(content: object) -> str:
@@ -177,3 +82,66 @@ def words_of(content: object) -> str:
             return ""
         return words_of([content.get(key) for key in ("text", "transcript", "refusal", "value", "parts")])
     return str(content) if isinstance(content, str | int | float) else ""
+
+
+def _text(row: Message) -> str:
+    words = words_of(next((row[name] for name in TEXT if name in row), None))
+    audio = row.get("audio")  # in a table this is a file's name
+    return words or words_of(
+        [row.get("content"), row.get("refusal"), audio if isinstance(audio, dict) else None]
+    )
+
+
+def _label(value: object) -> str:
+    if isinstance(value, dict):
+        value = value.get("name") or value.get("role") or value.get("id")
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def _whole_call(text: str, order: DateOrder | None) -> Transcript | None:
+    """Dashboards export one call a row, with all its turns in one cell."""
+    dialogue = read_dialogue(text, order) if "\n" in text else None
+    return dialogue if dialogue and len({each.speaker for each in dialogue.utterances} - {""}) > 1 else None
+
+
+def _spans(
+    rows: Sequence[Message], names: set[str], texts: Sequence[str], order: DateOrder | None
+) -> tuple[list[Stamp | None], list[Stamp | None]]:
+    start_name, end_name = (
+        next((name for name in choices if name in names), "") for choices in (MOMENT + OFFSET, END)
+    )
+    starts, ends = (
+        _column(rows, name, order, counts_seconds=bool(end_name)) for name in (start_name, end_name)
+    )
+    spoken = [
+        (end - start, len(text))
+        for start, end, text in zip(starts, ends, texts, strict=True)
+        if isinstance(start, timedelta) and isinstance(end, timedelta) and text
+    ]
+    if 2 * sum(duration > _SLOWEST_SPEECH * length for duration, length in spoken) > len(spoken):
+        starts, ends = (
+            [stamp / 1000 if isinstance(stamp, timedelta) else stamp for stamp in column]
+            for column in (starts, ends)
+        )
+    return starts, ends
+
+
+def _column(
+    rows: Sequence[Message], name: str, order: DateOrder | None, counts_seconds: bool
+) -> list[Stamp | None]:
+    if not name:
+        return [None] * len(rows)
+    values = [row.get(name) for row in rows]
+    # Beside a date, "09:30" is a time of day, unless the column starts from zero.
+    if name in MOMENT and first_value(rows[0], DATE) and not re.match(r"0?0:", str(values[0])):
+        values = [re.sub(r"^(\d\d?:\d\d(:\d\d)?)$", r"at \1", str(value or "")) for value in values]
+    unit = 0.001 if name.endswith("ms") else 1.0 if counts_seconds or name in OFFSET else None
+    try:
+        stamps = read_stamps(values, order, unit)
+    except TranscriptError as error:
+        raise TranscriptError(f"{name}: {error}") from None
+    if name.endswith("utc"):
+        return [
+            each.replace(tzinfo=each.tzinfo or UTC) if isinstance(each, datetime) else each for each in stamps
+        ]
+    return stamps

@@ -6,7 +6,7 @@ Each reader returns None for a document that is not its own.
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, structs
 
 from harkback_server.transcripts.stamps import from_seconds, read_moment
 from harkback_server.transcripts.transcript import Transcript, TranscriptError, Utterance
@@ -56,6 +56,18 @@ class _DeepgramAlternative(Struct):
 class _DeepgramChannel(Struct):
     alternatives: list[_DeepgramAlternative] = []
 
+    def spans(self, number: int) -> list[_Span]:
+        words = [
+            span for best in self.alternatives[:1] for span in best.words or [_Span(text=best.transcript)]
+        ]
+        return [structs.replace(span, channel=number) for span in words]
+
+
+class _DeepgramFrame(Struct):
+    channel: _DeepgramChannel
+    is_final: bool
+    channel_index: list[int] = []
+
 
 class _DeepgramResults(Struct):
     channels: list[_DeepgramChannel] = []
@@ -76,15 +88,25 @@ def read_deepgram(document: Document) -> Transcript | None:
     if not isinstance(results, dict) or {"channels", "utterances"}.isdisjoint(results):
         return None
     response = convert(document, _DeepgramResponse, strict=False)
-    spans = response.results.utterances or []
-    if not spans:
-        for number, channel in enumerate(response.results.channels):
-            for best in channel.alternatives[:1]:
-                for span in best.words or [_Span(text=best.transcript)]:
-                    span.channel = number
-                    spans.append(span)
+    spans = response.results.utterances or [
+        span for number, channel in enumerate(response.results.channels) for span in channel.spans(number)
+    ]
     created = read_moment(response.metadata.created) if response.metadata else None
     return Transcript("deepgram", _utterances(spans), transcribed_at=created, fragmented=True)
+
+
+def read_deepgram_stream(frames: list[Any]) -> Transcript | None:
+    """The logged messages of a live connection, of which only the final results count."""
+    results = [
+        frame for frame in frames if isinstance(frame, dict) and {"channel", "is_final"} <= frame.keys()
+    ]
+    if not results:
+        return None
+    spans = []
+    for frame in convert(results, list[_DeepgramFrame], strict=False):
+        if frame.is_final:
+            spans += frame.channel.spans(frame.channel_index[0] if frame.channel_index else 0)
+    return Transcript("deepgram", _utterances(spans), fragmented=True)
 
 
 class _AssemblyAITranscript(Struct):

@@ -77,16 +77,18 @@ def read_moment(value: object, order: DateOrder | None = None) -> datetime | Non
     raise TranscriptError(f"{value!r} has no date; write it like 2024-03-12T09:30")
 
 
-def read_stamps(values: Sequence[object], order: DateOrder | None, unit: float = 1.0) -> list[Stamp | None]:
+def read_stamps(
+    values: Sequence[object], order: DateOrder | None, unit: float | None = None
+) -> list[Stamp | None]:
     """A whole column at once, as one value often settles how to read the rest.
 
-    `unit` is the length in seconds of 1 in a column of distances from the call's start.
+    `unit` is the length of 1 in seconds, for a column known to hold distances from the call's start.
     """
     texts = ["" if value is None else " ".join(str(value).split()) for value in values]
     given = [text for text in texts if text]
     if not given:
         return [None] * len(texts)
-    if unit == 1 and all(_is_spreadsheet_day(text) for text in given):
+    if unit is None and all(_is_spreadsheet_day(text) for text in given):
         return [
             _SPREADSHEET_START + timedelta(seconds=round(_number(text) * 86_400)) if text else None
             for text in texts
@@ -94,7 +96,7 @@ def read_stamps(values: Sequence[object], order: DateOrder | None, unit: float =
     day_first = (order or _date_order(given)) is DateOrder.DAY_FIRST
     # A recording's clock starts near zero; one that starts hours in is the clock on the wall.
     on_the_wall = bool(re.fullmatch(CLOCK, given[0])) and from_clock(given[0]) >= timedelta(hours=2)
-    return [_read_stamp(text, day_first, on_the_wall, unit) if text else None for text in texts]
+    return [_read_stamp(text, day_first, on_the_wall, unit or 1) if text else None for text in texts]
 
 
 def _read_stamp(text: str, day_first: bool, on_the_wall: bool, unit: float) -> Stamp | None:
@@ -103,6 +105,8 @@ def _read_stamp(text: str, day_first: bool, on_the_wall: bool, unit: float) -> S
     if _NUMBER.fullmatch(text):
         number = _number(text)
         return from_epoch(number) if number >= _SMALLEST_EPOCH else from_seconds(number * unit)
+    if re.fullmatch(r"\d\d([:;]\d\d){3}", text):  # an editor's timecode, which ends in frames
+        return from_clock(text[:8].replace(";", ":"))
     if re.fullmatch(CLOCK, text):
         return (_SPREADSHEET_START + from_clock(text)).time() if on_the_wall else from_clock(text)
     return _read_date(text, day_first)

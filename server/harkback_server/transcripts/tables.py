@@ -6,29 +6,38 @@ import re
 from itertools import islice
 from typing import Literal
 
-from harkback_server.transcripts.messages import CALL, DATE, ROLE, SPEAKER, TEXT, TIME, Message, field_name
+from harkback_server.transcripts.fields import (
+    CALL,
+    DATE,
+    MOMENT,
+    OFFSET,
+    ROLE,
+    SPEAKER,
+    TEXT,
+    Message,
+    field_name,
+)
 from harkback_server.transcripts.transcript import TranscriptError
 
 _SEPARATORS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 20
-_OTHER_COLUMNS = frozenset(SPEAKER + ROLE + TIME + DATE + CALL)
+_OTHER_COLUMNS = frozenset(SPEAKER + ROLE + MOMENT + OFFSET + DATE + CALL)
 
 # The default of 131,072 characters is less than one turn may hold.
 csv.field_size_limit(2**31 - 1)
 
 
 def read_rows(text: str, *, named_as_table: bool) -> list[Message] | None:
-    """None if no row near the top names a column of words and, unless the file's name vouches, one more."""
+    """None unless a row near the top names a column of words and one more that is known."""
     lines = io.StringIO(text)
+    top = [*islice(io.StringIO(text), _MOST_ROWS_ABOVE_HEADER), ""]
     for above, line in enumerate(islice(lines, _MOST_ROWS_ABOVE_HEADER)):
+        below = next((other for other in top[above + 1 :] if other.strip()), "")
         for separator in _SEPARATORS:
             header = [field_name(name) for name in next(csv.reader([line], delimiter=separator), [])]
-            alone = (
-                named_as_table and len(header) == 1 and not re.search(f"[{_SEPARATORS}]", line) and above == 0
-            )
-            if set(header) & set(TEXT) and set(header) & _OTHER_COLUMNS:
-                return _rows(lines, header, separator, above + 1)
-            if alone and header[0] == "text":
+            # Somebody in a dialogue may well say "name, message, time".
+            is_table = named_as_table or (":" not in line and separator in below)
+            if is_table and set(header) & set(TEXT) and set(header) & _OTHER_COLUMNS:
                 return _rows(lines, header, separator, above + 1)
     return None
 

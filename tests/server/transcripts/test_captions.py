@@ -88,3 +88,8 @@ def test_a_monologue_is_parted_between_sentences(said):
 def test_a_broken_timing_line_is_named(said):
     with pytest.raises(TranscriptError, match="line 6"):
         said(srt("One.", "Two.").replace("00:00:06,000", "soon"))
+
+
+def test_where_every_cue_is_named_any_name_will_do(said):
+    names = ["Noor", "li wei", "Sam smith", "noor@example.com", "Smith, John", "iPhone"]
+    assert said(srt(*(f"{name}: Hi." for name in names))) == [(name, "Hi.") for name in names]

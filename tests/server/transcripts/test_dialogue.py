@@ -1,6 +1,6 @@
 import pytest
 
-from harkback_server.transcripts import TranscriptError
+from harkback_server.transcripts import TranscriptError, read_calls
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,16 @@ def test_a_stray_note_is_refused_unless_asked_for(said):
     with pytest.raises(TranscriptError, match="--prose"):
         said("buy milk", "note.txt")
     assert said("buy milk", prose=True) == [("", "buy milk")]
+
+
+def test_each_date_that_heads_a_part_starts_a_call():
+    calls = read_calls("My calls\n\n## 3 May 2021\nNoor: One.\n\nDate: 2021-06-04\n\nNoor: Two.\nAgent: Yes.")
+    assert [[(turn.said_at.month, turn.text) for turn in call.turns] for call in calls] == [
+        [(5, "One.")],
+        [(6, "Two."), (6, "Yes.")],
+    ]
+
+
+@pytest.mark.parametrize("words", ["my week\nMonday: gym\nStep 2: swim", "I need\nname, message, time"])
+def test_a_spoken_list_is_neither_speakers_nor_a_table(said, words):
+    assert said(f"Noor: {words}\nAgent: Fine.") == [("Noor", words), ("Agent", "Fine.")]

@@ -258,3 +258,16 @@ def test_a_recall_set_keeps_its_user_zone_and_ids():
     [call] = read_calls({"user": "noor", "time_zone": "Europe/Dublin", "calls": calls})
     assert (call.user_id, call.time_zone, call.id) == ("noor", "Europe/Dublin", "c1")
     assert [(turn.id, turn.role) for turn in call.turns] == [("c1-1", "user"), ("c1-2", "agent")]
+
+
+def test_only_the_final_results_of_a_live_recognition_count(said):
+    frames = [
+        {"is_final": final, "channel": {"alternatives": [{"transcript": text}]}}
+        for final, text in ((False, "My fan"), (True, "My van"), (True, "broke."))
+    ]
+    assert said([*frames, {"type": "Metadata"}]) == [("", "My van broke.")]
+
+
+def test_a_logged_request_keeps_its_response(said):
+    logged = {"messages": PLAIN[:2], "choices": [{"message": {"role": "assistant", "content": "Where?"}}]}
+    assert said(logged)[-1] == ("assistant", "Where?")

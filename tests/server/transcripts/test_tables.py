@@ -85,3 +85,22 @@ def test_an_unclosed_quote_is_refused_rather_than_swallowing_the_rows_below():
 def test_a_table_of_something_else_is_refused(said):
     with pytest.raises(TranscriptError, match="no row names the columns"):
         said("Date,Amount\n2021-05-23,4.50", "bank.csv")
+
+
+@pytest.mark.parametrize("span", ["45,47", "45000,47000", "0:45,0:47", "00:00:45:00,00:00:47:12"])
+def test_offsets_are_read_in_seconds_milliseconds_or_timecode(times, span):
+    assert times(f"speaker,text,start,end\nNoor,Hello there,{span}") == ["2024-03-12 09:30:45"]
+
+
+def test_a_column_that_says_utc_is_not_moved_to_the_users_zone(times):
+    table = "Timestamp (UTC),Sender Name,Message Body\n2021-05-23 14:15,Noor,Hello"
+    assert times(table, time_zone="Asia/Tokyo") == ["2021-05-23 14:15:00"]
+
+
+def test_an_empty_cell_is_not_filled_from_another_column(said):
+    assert said("line,speaker,text,audio\n1,Noor,Hi,a.wav\n2,Li,,b.wav") == [("Noor", "Hi")]
+
+
+def test_a_call_may_span_several_dates(times):
+    table = "call_id,date,time,speaker,text\n1,2021-05-23,14:15,Noor,Hi\n1,2021-05-26,15:00,Noor,Again"
+    assert times(table) == ["2021-05-23 14:15:00", "2021-05-26 15:00:00"]
