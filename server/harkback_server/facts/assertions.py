@@ -10,7 +10,7 @@ from harkback_server.turns import Role, Turn
 _SUPPOSED = whole_words(
     r"if|unless|whether|wish|wished|hope|hoping|hopefully|maybe|perhaps|probably|possibly|might|suppose|"
     r"supposing|imagine|pretend|pretending|dreamt|dreamed|dream|someday|some day|one day|hypothetically|"
-    r"wonder|wondering|not sure|doubt|lets say|not true|not like|rumou?r"
+    r"wonder|wondering|not sure|doubt|lets say|not true|not like|rumou?r|lol|lmao|(?:ha ?){2,}|hehe"
 )
 _UNREAL = whole_words(
     r"would|wouldnt|could|should|may be|may have|id|want|wants|wanted|wanna|fancy|fancied|think|thinks|thinking|"

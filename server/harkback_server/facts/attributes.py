@@ -71,6 +71,7 @@ ATTRIBUTES = (
         rf"|{SELF}(?:moved|relocated|emigrated)(?: (?:house|home|back|out|over|up|down|here))*"
         rf"(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
         rf"|(?:my|our) (?:new |home )?(?:address|home) {_IS}(?=in |at |{NUMBER}|flat )(.+)"
+        rf"|{SELF}(?:bought|renting|rented) an? (?:\w+ )?{_DWELLING} in (.+)"
         rf"|(?:my|our) new {_DWELLING} (?:is )?(?:in|at|on) (.+)",
         r"(?<!email )(?<!mail )address|(?:i|we)(?: \w+){0,2} (?:live|living|stay|staying|based)|my home$",
         rf"{SELF}(?:live|living|stay in|staying in|relocated|shifted)|{SELF}moved(?! (?:my|our|the|all|it)\b)|"

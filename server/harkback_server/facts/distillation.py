@@ -4,7 +4,6 @@ An episode's state in the journal is the only record of what is left to do, so a
 """
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +34,7 @@ _BATCH = 32  # episodes
 _SECONDS_A_TICK = 1.0
 _FIRST_RETRY = 30 * SECOND
 _BAD_REPLIES = 5  # after this many for one episode, the local distiller's facts stay
+_WORK = "distil"  # claimed for a user, so that no episode is paid for twice
 _ROUNDS = 3
 _LAST_NIGHT = "last nightly pass"
 
@@ -63,7 +63,6 @@ class Distillation:
         self._notify = notify
         self._llm = LlmDistiller(settings.distiller, settings.banks) if settings.distiller.url else None
         self._down_until = 0
-        self._locks = [threading.Lock() for _ in range(64)]  # no episode is paid for twice
         self._night: Iterator[object] = iter(())
 
     def tick(self) -> None:
@@ -156,7 +155,7 @@ class Distillation:
     def _batches(self, user_key: int, due_at: int | None) -> Iterator[Tally]:
         after = 0
         while True:
-            with self._locks[user_key % len(self._locks)]:
+            with self._journal.claim(user_key, _WORK):
                 with self._journal.read() as connection:
                     user = user_by_key(connection, user_key)
                     batch = episodes.undistilled(connection, user_key, due_at, after, _BATCH)
@@ -233,7 +232,7 @@ class Distillation:
     def _consolidate(self, user_key: int) -> Tally:
         statements: dict[int, list[Statement]] = {}
         revision = 0
-        with self._locks[user_key % len(self._locks)]:
+        with self._journal.claim(user_key, _WORK):
             with self._journal.read() as connection:
                 while page := episodes.episode_changes(connection, user_key, revision, 4 * _BATCH):
                     revision = page[-1][0]

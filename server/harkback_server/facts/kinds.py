@@ -53,54 +53,76 @@ _FOR_GOOD = whole_words(
 )
 _TAKING = whole_words(r"take|taking|on|dose|\d*mg|\w+grams?")
 _ABSTAINING = frozenset(("alcohol", "gambling", "vegetarian", "diet"))
+_AILMENT = (
+    r"\w+(?:itis|osis|emia|algia)|\w+ (?:disease|syndrome|disorder)|(?:high|low) (?:blood pressure|cholesterol)|"
+    r"migraines|cancer|depression|anxiety|adhd|autism|eczema|gout|insomnia|hypertension|parkinsons|dementia"
+)
+
+_NAME = r"my (?:full |first |last )?(?:name is|names)|call me \w+$|(?:im|i am) called"
+_BACKGROUND = (
+    r"i was born|my (?:birthday|date of birth) is|my blood (?:type|group) is|i grew up|"
+    r"(?:im|i am) (?:originally from|[abo]+ (?:positive|negative))"
+)
+_HEALTH = (
+    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my|"
+    rf"(?:{_I}have|ive(?: got)?) (?:\w+ )??(?:{_AILMENT})"
+)
+_LIKING = (
+    rf"{_I}(?:love|like|enjoy|adore|prefer|hate|dislike)|"
+    rf"{_I_AM}(?:(?:a )?(?:big |huge )?fan of|into|keen on|fond of)|"
+    r"my (?:\w+ )?favou?rite (?:\w+ ){0,3}(?:is|are)|(?:\w+ ){1,3}(?:is|are) my favou?rite"
+)
+_RELATIONSHIP = (
+    rf"{SELF}(?:got )?(?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|(?:\w+ )?\w+ is my (?:\w+ )?{PERSON}|"
+    rf"{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)"
+)
+_STATUS = rf"(?:im|i am) (?:\d\d$|{NUMBER} (?:\w+ )?years old|(?:married|single|divorced|engaged|unemployed)$)"
+_PLAN = (
+    rf"{_I_AM}(?:planning|going to|gonna|about to|due to)|{_I_DID}(?:decided to|promised|booked|scheduled)|"
+    rf"(?:{_I}have|ive(?: got)?) an? (?:\w+ ){{0,2}}(?:appointment|interview|exam|meeting|flight)|"
+    rf"{_MINE}(?:is|are) (?:coming|due|tomorrow|next)|remind me"
+)
+_HABIT = (
+    rf"{_I}(?!{PAST_VERB} )\w+ (?:\w+ )*?(?:every|each|daily|weekly|a (?:day|week|month)|on {WEEKDAY}(?<=s))|"
+    rf"i (?:always|usually|normally|often) (?!{PAST_VERB} )|i (?:take|have|drink) my"
+)
+_PURSUIT = (
+    rf"(?:im|i am) an? (?!bit|little|lot)\w+|(?:ive|weve) got(?= an? )|"
+    rf"{_I}(?:have(?= an? | {NUMBER} )|own|run|teach|study|play|volunteer|work|use|manage|coach|smoke)"
+)
+_EVENT = rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |have |just )?)(?!{_IN_PASSING} ){PAST_VERB}"
+_OF_ANOTHER = rf"{_MY_PERSON}(?:is(?! \w+ing| just)|has|loves|likes|hates|plays|goes|takes)"
+_MILESTONE = re.compile(rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |just )?)(?:{_LIFE_EVENT})\b")
+
 _TASTE = Kind(("taste",), "preferences", 6, fewest_words=2)
 _AMOUNT = Kind(("amount",), "identity", 6, fewest_words=2)
-
 # The first that matches the start of the claim decides.
-_PATTERNS = {
-    r"my (?:full |first |last )?(?:name is|names)|call me \w+$|(?:im|i am) called": Kind(
-        ("name", "background"), "identity", 9, durable=True
-    ),
-    r"i was born|my (?:birthday|date of birth) is|my blood (?:type|group) is|i grew up|"
-    r"(?:im|i am) (?:originally from|[abo]+ (?:positive|negative))": Kind(
-        ("background",), "identity", 8, durable=True
-    ),
-    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |just )?)(?:{_LIFE_EVENT})": Kind(
-        ("life event",), "events", 8, durable=True
-    ),
-    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my": Kind(
-        ("health",), "identity", 7, fewest_words=2
-    ),
-    rf"{_I}(?:love|like|enjoy|adore|prefer|hate|dislike)|{_I_AM}(?:(?:a )?(?:big |huge )?fan of|into|keen on|fond of)|"
-    r"my (?:\w+ )?favou?rite (?:\w+ ){0,3}(?:is|are)|(?:\w+ ){1,3}(?:is|are) my favou?rite": _TASTE,
-    rf"{SELF}(?:got )?(?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)|"
-    rf"(?:\w+ )?\w+ is my (?:\w+ )?{PERSON}": Kind(("relationship",), "identity", 6),
-    rf"{_I_AM}(?:planning|going to|gonna|about to|due to)|{_I_DID}(?:decided to|promised|booked|scheduled)|remind me|"
-    rf"(?:{_I}have|ive(?: got)?) an? (?:\w+ ){{0,2}}(?:appointment|interview|exam|meeting|flight)|"
-    rf"{_MINE}(?:is|are) (?:coming|due|tomorrow|next)": Kind(("plan",), "current", 4, fewest_words=3),
-    rf"ill|{_I}(?:will|need to|have to)": Kind(("plan",), "current", 3, fewest_words=5),
-    rf"{_I}(?!{PAST_VERB} )\w+ (?:\w+ )*?(?:every|each|daily|weekly|a (?:day|week|month)|on {WEEKDAY}(?<=s))|"
-    rf"i (?:always|usually|normally|often) (?!{PAST_VERB} )": Kind(
-        ("habit",), "preferences", 5, fewest_words=3
-    ),
-    rf"{_I_AM}\w+ing": Kind(("ongoing",), "current", 3, fewest_words=4),
-    rf"(?:im|i am) (?:an? (?!bit|little|lot)|{NUMBER} years)\w*|(?:ive|weve) got(?= an? )|{_I}(?:have(?= an? | {NUMBER} )|own|run|teach|study|play|volunteer|work|use|manage|coach)": Kind(
-        (), "identity", 4, fewest_words=2
-    ),
-    rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |have |just )?)(?!{_IN_PASSING} ){PAST_VERB}": Kind(
-        (), "events", 4, fewest_words=3
-    ),
-    rf"{_MY_PERSON}(?:is(?! \w+ing| just)|has|loves|likes|hates|plays|goes|takes)": Kind(
-        ("relationship",), "identity", 3, fewest_words=3
-    ),
-}
-_KINDS = [(re.compile(rf"(?:{pattern})\b"), kind) for pattern, kind in _PATTERNS.items()]
+_KINDS = [
+    (re.compile(rf"(?:{pattern})\b"), kind)
+    for pattern, kind in (
+        (_NAME, Kind(("name", "background"), "identity", 9, durable=True)),
+        (_BACKGROUND, Kind(("background",), "identity", 8, durable=True)),
+        (_HEALTH, Kind(("health",), "identity", 7)),
+        (_LIKING, _TASTE),
+        (_RELATIONSHIP, Kind(("relationship",), "identity", 6)),
+        (_STATUS, Kind(("background",), "identity", 6)),
+        (_PLAN, Kind(("plan",), "current", 4, fewest_words=3)),
+        (rf"ill|{_I}(?:will|need to|have to)", Kind(("plan",), "current", 3, fewest_words=5)),
+        (_HABIT, Kind(("habit",), "preferences", 5, fewest_words=3)),
+        (rf"{_I_AM}\w+ing", Kind(("ongoing",), "current", 3, fewest_words=4)),
+        (_PURSUIT, Kind((), "identity", 4, fewest_words=2)),
+        (_EVENT, Kind((), "events", 4, fewest_words=3)),
+        (_OF_ANOTHER, Kind(("relationship",), "identity", 3, fewest_words=3)),
+    )
+]
 
 
 def kind_of(claim: str) -> Kind | None:
     """A negation is kept only as a limit, a dislike or an ending, and keeps its "not"."""
     lasting = (_OWN.match(claim) or " me " in claim) and (not PASSING.match(claim) or _FOR_GOOD.search(claim))
     concerns = find_concerns(claim) if lasting else []
+    if _MILESTONE.match(claim):
+        return Kind(("life event", *concerns, *stated_attributes(claim)), "events", 8, durable=True)
     if ended_thing(claim) and _ABSTAINING.isdisjoint(concerns):
         return Kind(("change",), "identity", 7)
     if concerns:
@@ -113,6 +135,6 @@ def kind_of(claim: str) -> Kind | None:
         favourite = next(iter(attributes)).startswith("favourite")
         return Kind(tuple(attributes), "preferences" if favourite else "identity", 8)
     if DOSE.search(claim) and _TAKING.search(claim):
-        return Kind(("health",), "identity", 8, fewest_words=3)
+        return Kind(("health",), "identity", 8, fewest_words=2)
     found = next((kind for pattern, kind in _KINDS if pattern.match(claim)), None)
     return _AMOUNT if SETTING.match(claim) and not (found and found.tags) else found

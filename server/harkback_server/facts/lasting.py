@@ -14,10 +14,13 @@ LASTING = whole_words(
 )
 _OWN = whole_words(r"i|im|ive|me|my")
 _DENIED = whole_words(
-    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:(?:a|an|any|known|food|really|actually|been|had|even) ){0,2}(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|"
-    r"afraid|scared|asthma\w*|deaf|colou?r ?blind|left ?handed|epilep\w+)"
+    r"(?:not|no|never|isnt|arent|dont have|no longer) (?:"
+    r"(?:a|an|any|known|food|really|actually|been|had|even|diagnosed|with) ){0,3}"
+    r"(?:allerg\w+|diabet\w+|pregnant|vegan|vegetarian|afraid|scared|asthma\w*|deaf|colou?r ?blind|left ?handed|"
+    r"epilep\w+|claustrophobi\w+|intoleran\w+)|(?:dont|doesnt|never) (?:make|give)s? me(?: \w+){1,2}"
 )
 _ALLERGEN = whole_words(f"{FOOD}|{DRUG}")
+_ALLERGIC_TO = whole_words(r"allergic to ((?:\w+ )*?(?:and|or) \w+)")
 # Of these there is little more to say than that they are so.
 _ALL_OR_NOTHING = ("colour vision", "handedness", "swimming", "heights", "confined spaces", "vegetarian")
 
@@ -34,7 +37,8 @@ def concern_subjects(claim: str) -> list[str]:
     """What tells one standing fact from another, whatever the wording: "peanut" for a peanut allergy."""
     names = find_concerns(claim)
     if {"food allergy", "drug allergy"} & set(names):
-        return sorted({"allergy", *terms(" ".join(_ALLERGEN.findall(claim)))} - {"food"})
+        allergens = " ".join([*_ALLERGEN.findall(claim), *_ALLERGIC_TO.findall(claim)])
+        return sorted({"allergy", *terms(allergens)} - {"food"})
     return [name for name in names if name in _ALL_OR_NOTHING]
 
 

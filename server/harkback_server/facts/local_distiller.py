@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from harkback_server.dates import with_dates
 from harkback_server.dates.events import event_spans
 from harkback_server.facts.assertions import asserted_clauses
+from harkback_server.facts.changes import CHANGED
 from harkback_server.facts.clauses import Clause
 from harkback_server.facts.kinds import Kind, kind_of
 from harkback_server.facts.statement import Draft
@@ -34,45 +35,42 @@ _REMINDER = re.compile(r"(?i)remind me\b")
 
 
 def distil_locally(turns: Sequence[Turn], time_zone: str) -> list[Draft]:
-    found = [
-        scored
-        for turn, clause in asserted_clauses(turns)
-        for scored in [next(_drafts(turn, clause, time_zone), None)]
-        if scored
-    ]
-    distinct = {draft.claim: (worth, draft) for worth, draft in found}
+    distinct = {draft.claim: (worth, draft) for worth, draft in _drafts(turns, time_zone)}
     best = sorted(distinct.values(), key=lambda scored: -scored[0])[:FACTS_AN_EPISODE]
     return [draft for _, draft in best]
 
 
 def count_key_facts(turn: Turn) -> int:
     """How many of the episode's places the turn needs for facts that must not be lost."""
-    drafts = (next(_drafts(turn, clause, "UTC"), None) for _, clause in asserted_clauses([turn]))
-    return min(sum(scored[0] >= _KEY_WORTH for scored in drafts if scored), FACTS_AN_EPISODE)
+    return min(sum(worth >= _KEY_WORTH for worth, _ in _drafts([turn], "UTC")), FACTS_AN_EPISODE)
 
 
-def _drafts(turn: Turn, clause: Clause, time_zone: str) -> Iterator[tuple[float, Draft]]:
-    for said in _readings(clause):
-        whole = plain(said)
-        when = _WHEN.match(whole)
-        claim = whole[when.end() :] + f" {when.group().strip()}" if when else whole
-        kind = kind_of(claim) if stands_alone(claim) else None
-        stems = len(set(terms(claim)))
-        if not kind or stems < kind.fewest_words or (kind.worth < 7 and _SENTIMENT.search(claim)):
-            continue
-        dated = with_dates(said, turn.said_at, time_zone)
-        specific = dated != said or bool(_NAME_OR_NUMBER.search(said))
-        if kind.worth < 5 and (
-            (_is_slight(kind, claim) and not specific and stems < 6) or _runs_on(said, claim)
-        ):
-            continue
-        if kind.bank == "current" and any(
-            start > turn.said_at for start, _ in event_spans(said, turn.said_at, time_zone)
-        ):
-            kind = _DATED_PLAN
-        text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
-        particulars = (dated != said) + 0.5 * specific + min(stems, 8) / 20
-        yield kind.worth + particulars, Draft(text, claim, (turn.number,), kind.bank, kind.durable, kind.tags)
+def _drafts(turns: Sequence[Turn], time_zone: str) -> Iterator[tuple[float, Draft]]:
+    for turn, clause in asserted_clauses(turns):
+        readings = (_draft(turn, clause, said, time_zone) for said in _readings(clause))
+        if scored := next(filter(None, readings), None):
+            yield scored
+
+
+def _draft(turn: Turn, clause: Clause, said: str, time_zone: str) -> tuple[float, Draft] | None:
+    whole = plain(said)
+    when = _WHEN.match(whole)
+    claim = f"{whole[when.end() :]} {when.group().strip()}" if when else whole
+    kind = kind_of(claim) if stands_alone(claim) else None
+    if not kind or (kind.worth < 7 and _SENTIMENT.search(claim)):
+        return None
+    dated = with_dates(said, turn.said_at, time_zone)
+    stems = len(set(terms(claim))) + (dated != said)
+    specific = dated != said or bool(_NAME_OR_NUMBER.search(said))
+    vague = _is_slight(kind, claim) and not specific and stems < 6
+    if stems < kind.fewest_words or (kind.worth < 5 and (vague or _runs_on(said, claim))):
+        return None
+    if kind.bank == "current" and any(start > turn.said_at for start, _ in event_spans(said, turn.said_at, time_zone)):
+        kind = _DATED_PLAN
+    text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
+    changed = bool(CHANGED.search(plain(clause.before)))
+    worth = kind.worth + (dated != said) + 0.5 * specific + min(stems, 8) / 20
+    return worth, Draft(text, claim, (turn.number,), kind.bank, kind.durable, kind.tags, changed)
 
 
 def _is_slight(kind: Kind, claim: str) -> bool:
@@ -99,5 +97,5 @@ def _readings(clause: Clause) -> Iterator[str]:
     parts = said.split(", ")[:8]
     for count in range(len(parts), 0, -1):
         reading = ", ".join(parts[:count])
-        if 3 <= len(reading.split()) <= _MOST_WORDS:
+        if 2 <= len(reading.split()) <= _MOST_WORDS:
             yield reading

@@ -27,7 +27,7 @@ FRAMING = frozenset(
     terms(
         "love like enjoy adore prefer favourite favorite fan big huge keen fond go get thing called named name "
         "always usually actually definitely absolutely totally still currently lot know mean way remember "
-        "said told new take drink eat play hate dislike stand detest"
+        "said told new have take drink eat play hate dislike stand detest"
     )
 )
 _PLACE_FRAMING = frozenset(
@@ -174,7 +174,7 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
         occasion = passing or draft.bank in ("events", "current")
         kind, gist = (negated, happened_at // DAY if occasion else None), words
     key = digest(speaker, repr(kind), "" if subjects and not ends else " ".join(sorted(gist)))
-    changed, added = bool(CHANGED.search(claim)), bool(ADDED.search(claim))
+    changed, added = draft.follows_a_change or bool(CHANGED.search(claim)), bool(ADDED.search(claim))
     return Meaning(key, about, words, gist, values, measured, amount, ends, changed, added, negated, passing)
 
 

@@ -15,6 +15,7 @@ class Draft:
     bank: str
     durable: bool = False
     tags: tuple[str, ...] = ()
+    follows_a_change: bool = False  # "Dr Rao has retired. My doctor is Dr Finch."
 
 
 class Meaning(msgspec.Struct, frozen=True, array_like=True, gc=False):

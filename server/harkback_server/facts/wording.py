@@ -68,12 +68,12 @@ def in_third_person(clause: str, name: str) -> str:
     verbs: dict[str, str] | None = None  # how the verb that is awaited must change
     for at, (word, key) in enumerate(zip(spoken, keys, strict=True)):
         opening, bare, closing = _WORD.match(word[:60]).groups()  # type: ignore[union-attr]
-        by_name = crowded or not named
+        joined = at > 0 and keys[at - 1] == "and" and keys[0] not in _SUBJECTS and at <= 4  # "Jo and I live"
+        by_name = crowded or joined or not named
         if _is_subject(bare, key, at):
             company = ", with others," if key.startswith("we") else ""
             bare = f"{name}{company}{_SUBJECTS[key][0]}" if by_name else f"they{_SUBJECTS[key][1]}"
-            shared = at > 0 and keys[at - 1] == "and" and not named  # "Jo and I live"
-            verbs = None if _SUBJECTS[key][0] or shared else _SINGULAR if by_name else _PLURAL
+            verbs = None if _SUBJECTS[key][0] or joined else _SINGULAR if by_name else _PLURAL
             named = True
         elif key in _OBJECTS and bare != "US" and not (key == "mine" and keys[at - 1] in _NOUN_PHRASE):
             possessive = "'s" if key in ("my", "our", "mine") else ""

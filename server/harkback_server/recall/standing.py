@@ -24,10 +24,11 @@ _DECIDING = re.compile(
     r"\b(?:(?:should|shall|can|could|would|may|will) (?:i|we)|(?:i|we) (?:should|shouldnt|might|could|would)|"
     r"wants? (?:me|us|to)|(?:im|were|theyre|is|are|am i) (?:\w+ )?(?:going|gonna|planning|thinking|ordering|buying|doing)|"
     r"is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|any problem|"
-    r"recommend|suggest|lets|how about|book|order|tonight|tomorrow|to (?:avoid|watch out)|tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
+    r"(?:^|you |please )(?:recommend|suggest|book|order)|lets|how about|tonight|tomorrow|to (?:avoid|watch out)|"
+    r"tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
 )
 _LOOKS_BACK = whole_words("did|was|were(?! \\w+ing)|when|ever|has|had")
-_MAY = whole_words("can|could|should|may|safe|avoid|recommend|suggest|order")
+_MAY = whole_words("can|could|should|may|safe|avoid")
 _ASKS = re.compile(
     r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b"
 )
