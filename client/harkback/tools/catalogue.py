@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -55,19 +56,22 @@ def search_memory(
 ) -> str:
     """Search past conversations with this user. Use it when what you need is not in your context."""
     start, end = subject.bounds(since, until)
-    found = subject.client.recall(
+    search = partial(
+        subject.client.recall,
         subject.user_id,
         query,
         topics=topics,
         banks=banks,
         since=start,
         until=end,
-        # A model that asks would rather judge a weak match itself than get nothing.
-        min_confidence=0,
         time_zone=subject.time_zone,
         timeout=subject.timeout,
     )
-    return found.context or _NOTHING
+    if found := search().context:
+        return found
+    # A model that has asked can judge a weak match, so long as it is told that it is one.
+    nearest = search(min_confidence=0, limit=3).context
+    return f"No good match. The nearest, which may be unrelated:\n{nearest}" if nearest else _NOTHING
 
 
 def read_around_memory(

@@ -65,7 +65,7 @@ class Tools:
             if (tool := self._tools.get(name)) is None:
                 raise BadArgumentsError(f"there is no such tool; there are {', '.join(self._tools)}")
             return ToolResult(tool.function(self._subject, **tool.read(_as_mapping(arguments))))
-        # ValueError is also what json and protobuf raise for text that they cannot take.
+        # ValueError is also what protobuf raises for text that is not Unicode.
         except (ValueError, HarkbackError) as error:
             return ToolResult(f"Error: {error}", is_error=True)
 
@@ -78,7 +78,10 @@ def _declaration(tool: Tool, schema_key: str) -> dict[str, object]:
 
 
 def _as_mapping(arguments: Arguments) -> Mapping[str, object]:
-    parsed = json.loads(arguments) if arguments and isinstance(arguments, str) else arguments or {}
+    try:
+        parsed = json.loads(arguments) if arguments and isinstance(arguments, str) else arguments or {}
+    except (ValueError, RecursionError):
+        parsed = None
     if not isinstance(parsed, Mapping):
         raise BadArgumentsError("the arguments must be a JSON object")
     return parsed

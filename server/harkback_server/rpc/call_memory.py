@@ -14,7 +14,7 @@ from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
 from harkback_server.rpc.fact import FactServicer
 from harkback_server.rpc.lanes import Lane
-from harkback_server.rpc.recall import answer_recall
+from harkback_server.rpc.recall import answer_recall, read_question
 from harkback_server.service import Service
 from harkback_server.turns import Role, Turn
 
@@ -37,6 +37,8 @@ class CallMemory:
         caller.user(start.user_id)
         service.limits.id(start.call_id, "call_id")
         wire.read_time_zone(start.time_zone)
+        start.options.query = "any"  # so that a bad option is refused now, and not at every transcript
+        read_question(start.options, service, deadline=None)
         service.limits.check("memories", start.turns_in_prompt, "turns_in_prompt")
         in_prompt = start.turns_in_prompt if start.HasField("turns_in_prompt") else _TURNS_IN_PROMPT
         self._ids_in_prompt: deque[str] = deque(maxlen=in_prompt)

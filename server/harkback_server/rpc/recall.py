@@ -25,7 +25,7 @@ _MOST_RECENT_TURNS = 16  # earlier ones are not read
 
 def answer_recall(service: Service, request: pb.RecallRequest, caller: Caller) -> pb.RecallResponse:
     name = caller.user(request.user_id)
-    question = _read_question(request, service, caller.deadline)
+    question = read_question(request, service, caller.deadline)
     with service.working_sets.use(name) as working_set:
         if working_set is None:
             metrics.RECALLS.labels("empty").inc()
@@ -49,7 +49,7 @@ def answer_recall(service: Service, request: pb.RecallRequest, caller: Caller) -
     return response
 
 
-def _read_question(request: pb.RecallRequest, service: Service, deadline: float | None) -> Question:
+def read_question(request: pb.RecallRequest, service: Service, deadline: float | None) -> Question:
     limits = service.limits
     required(request.query.strip(), "query")
     limits.check("query_characters", request.query, "query")

@@ -11,4 +11,4 @@ class StreamingSettings(SettingsGroup):
     idle_seconds: float = Field(default=600, gt=0)
     """A stream that has sent nothing for this long is closed. A client that is still there opens another."""
     early_recalls: int = Field(default=1, ge=1)
-    """Recalls for interim transcripts that may run at once, over all calls. Final ones never wait for these."""
+    """Recalls for interim transcripts that may run at once, over all calls. Final ones never wait."""
