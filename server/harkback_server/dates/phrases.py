@@ -49,12 +49,13 @@ _ALSO_NAMES = vocabulary("march april may june august")
 _DETERMINERS = vocabulary("a an my our your his her their every each any that one good black ash palm cyber")
 # What can follow a time. Any other word may be a noun that the time only describes: "Sunday roast".
 _FOLLOWERS = PUNCTUATION | vocabulary(
-    "and or but so then when while because if that as at in on to for with about from of i im ive ill we were "
-    "you he she they it its the a my our was is there what where who how did do too though um uh please again "
-    "right last this"
+    """and or but so then when while because if that as at in on to for with about from of i im ive ill we
+    were you he she they it its the a my our was is there what where who how did do too though um uh please
+    again right last this"""
 )
 _RANGE_LINKS = vocabulary("to through thru until till til - – —")
 _OPEN_ENDS = vocabulary("since before after until till")
+_MOST_TRIES = 200  # in one text; past this it is a table of dates, not speech
 _FOREVER = timedelta(days=36_500)
 
 
@@ -86,10 +87,12 @@ def find_times(
     words = Words(text)
     local = local_time(now, time_zone)
     phrases: list[TimePhrase] = []
-    done = 0
+    done = tries = 0
     for place, word in enumerate(words.all):
         if place < done or not (word in OPENERS or word[0].isdigit()) or not _may_open(words, place):
             continue
+        if (tries := tries + 1) > _MOST_TRIES:
+            break
         try:
             found = _read(
                 Reader(words, local, Lean.PAST if looking_back else lean_at(words, place), rewind),
@@ -152,7 +155,7 @@ def _holiday(words: Words, start: int, end: int) -> str:
 def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
     """A name or a number that stands alone needs the words around it to say that it is a time."""
     word, before, stands_free = words[place], words[first - 1], words[after] in _FOLLOWERS
-    if before in ("every", "each"):
+    if before in ("every", "each", "other") or (word in WEEKDAYS and _is_habit(words, place)):
         return False
     if (year := words.year(place)) and year[1] == after:
         is_plain = before in ("in", "since", "during") and words[after] not in COUNTED
@@ -185,6 +188,14 @@ def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
     if word == "weekend" or word in HOLIDAY_OPENERS:
         return before in _CUES and stands_free
     return True
+
+
+def _is_habit(words: Words, weekday: int) -> bool:
+    """ "Monday mornings", "on Monday and Thursday evenings", "every Monday and Thursday"."""
+    following = words.all[weekday + 1 : weekday + (4 if words[weekday + 1] == "and" else 2)]
+    if any(word.endswith("s") and word[:-1] in NAMES for word in following):
+        return True
+    return words[weekday - 1] == "and" and words[weekday - 3] in ("every", "each")
 
 
 def _read_range(reader: Reader, left: Reading | None, place: int, opener: str) -> Reading | None:

@@ -73,7 +73,7 @@ def make_line(row: int, label: str, text: str, remark: str = "", is_title: bool 
     return Line(row, text, shown, line_tokens(shown), is_title)
 
 
-_GAP_TOKENS = 2
+_GAP_TOKENS = line_tokens(GAP)
 
 _Block = tuple[str | int, str]  # a call, or the row of a note, and a day
 

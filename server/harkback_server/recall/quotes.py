@@ -11,6 +11,7 @@ from harkback_server.recall.excerpts import characters_for, join_ranges, narrow,
 from harkback_server.recall.hits import Hit, Summary, Topic
 from harkback_server.recall.picks import Pick
 from harkback_server.recall.question import Question, Shape
+from harkback_server.turns import DAY
 
 PastSince = Callable[[int], int | None]  # from a turn's number: when what it says stopped being true
 
@@ -20,6 +21,7 @@ _NEIGHBOUR = 28
 _REPEAT = 8
 
 _MOST_PASSAGES = 3
+_LONGEST_DATED = 300 * DAY  # "next year" needs no help
 _DATED_HITS = 3  # of each topic, whose "yesterday" is spelt out
 _RELATIVE_TIME = re.compile(r"(?<!to)(?<!birth)day\b|\b(?:last|next|ago|tomorrow|weekend)\b", re.IGNORECASE)
 
@@ -100,7 +102,8 @@ class Quotes:
     def _dates(self, row: int, text: str) -> str:
         """What "yesterday" was, since an LLM counts days badly."""
         turn, spans = self._history.turns[row], self._history.happened(row)
-        others = [(start, end) for start, end in spans if not start <= turn.said_at < end]
+        others = [(start, end) for start, end in spans if end - start < _LONGEST_DATED]
+        others = [(start, end) for start, end in others if not start <= turn.said_at < end]
         is_clear = len(spans) == 1 or (len(spans) == 2 and text == turn.text)
         if not (others and is_clear and _RELATIVE_TIME.search(text)):
             return ""

@@ -57,7 +57,7 @@ class _WordTokens(dict[str, float]):
 
     def __missing__(self, word: str) -> float:
         # A space joins the letters after it, but not a digit or most other scripts.
-        space = word[0].isdigit() or word[0] >= _PAST_CYRILLIC
+        space = word[0].isdigit() or (word[0] >= _PAST_CYRILLIC and word[0] not in "…–—“‘")
         tokens = space + sum(map(_piece_tokens, _PIECE.findall(word)))
         if len(self) >= _MOST_CACHED:
             self.clear()

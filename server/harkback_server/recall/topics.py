@@ -24,8 +24,8 @@ _MARKS = vocabulary(", ; . ? ! : and also plus")
 _FILLERS = _MARKS | vocabulary("uh um er erm oh so okay ok then well please lastly finally - – —")
 # These take a question as their object: "do you know where it is", "worried about what she said".
 _EMBEDDING = vocabulary(
-    "me us know knew remember recall tell told say said ask asked wonder wondering forget forgot decide decided "
-    "explain check see guess idea sure need about of on for with to from in at by like than out or"
+    """me us know knew remember recall tell told say said ask asked wonder wondering forget forgot decide
+    decided explain check see guess idea sure need about of on for with to from in at by like than out or"""
 )
 _STRANDED = vocabulary("for on at to in with")  # these may also end a question: "what did I sell it for"
 _POINTING_AT_PEOPLE = vocabulary("he she they him her them his their hers theirs")

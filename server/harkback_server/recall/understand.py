@@ -13,14 +13,14 @@ from harkback_server.history.history import History
 from harkback_server.language.terms import STOP_WORDS
 from harkback_server.recall.hits import Topic
 from harkback_server.recall.question import Question
-from harkback_server.recall.topics import split_topics
+from harkback_server.recall.topics import MOST_TOPICS, split_topics
 from harkback_server.turns import SECOND
 
 _TELLING = vocabulary(
-    "talk talked talking discuss discussed discussing discussion discussions chat chatted chatting chats tell "
-    "told telling say said saying mention mentioned speak spoke spoken speaking cover covered conversation "
-    "conversations call called calling calls ring rang phone phoned ask asked asking share shared session "
-    "sessions topic topics subject subjects transcript recap summary summarise summarize"
+    """talk talked talking discuss discussed discussing discussion discussions chat chatted chatting chats
+    tell told telling say said saying mention mentioned speak spoke spoken speaking cover covered
+    conversation conversations call called calling calls ring rang phone phoned ask asked asking share
+    shared session sessions topic topics subject subjects transcript recap summary summarise summarize"""
 )
 # With a time, a query of these alone asks for everything in it.
 _NO_SUBJECT = (
@@ -28,10 +28,11 @@ _NO_SUBJECT = (
     | PUNCTUATION
     | _TELLING
     | vocabulary(
-        "happen happened happening going get got done come came bring brought thing things stuff sort sorts "
-        "kind kinds main big key important everything news new life remind remember recall know give show list "
-        "read run walk catch overview rundown highlights points details like want need exactly actually "
-        "basically back time day week month year earlier mind interesting quick quickly briefly one events"
+        """happen happened happening going get got done come came bring brought thing things stuff sort
+        sorts kind kinds main big key important everything news new life remind remember recall know give
+        show list read run walk catch overview rundown highlights points details like want need exactly
+        actually basically back time day week month year earlier mind interesting quick quickly briefly one
+        events"""
     )
 )
 _GOING_OVER = re.compile(
@@ -80,7 +81,7 @@ def understand(question: Question, history: History) -> list[Topic]:
 
 def _read_topic(words: Words, question: Question, history: History) -> Topic:
     query = words.text
-    named_calls = find_calls(words)
+    named_calls = find_calls(words)[:MOST_TOPICS]
     times = [] if named_calls else _find_times(query, question, history)
     call_ids = tuple(
         dict.fromkeys(call for named in named_calls for call in _calls_of(named, question, history))
