@@ -7,9 +7,8 @@ import typer
 
 from harkback import Client
 from harkback.v1 import fact_pb2 as pb
-from harkback_server.cli.listing import _list as show_list
 from harkback_server.cli.options import JsonOption, UserOption, client_command, time_option
-from harkback_server.cli.output import counted, minute, show, show_json, warn
+from harkback_server.cli.output import counted, minute, show, show_json, show_list, warn
 from harkback_server.cli.progress import wait_until_indexed
 
 facts = typer.Typer(help="List and edit what has been distilled from a user's calls.", no_args_is_help=True)

@@ -1,7 +1,7 @@
 """The stage of the indexer that groups turns into episodes as they arrive."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from sqlalchemy import Connection
 
@@ -9,6 +9,7 @@ from harkback_server.episodes.episode import Episode
 from harkback_server.episodes.grouping import Stretch, group_stretches
 from harkback_server.errors import UnavailableError
 from harkback_server.facts.distillation import Distillation
+from harkback_server.facts.schedule import Schedule
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal import episodes
@@ -40,10 +41,12 @@ class EpisodeStage(Stage):
         width: int,
         link: Stage,
         distillation: Distillation,
+        notify: Callable[[int, int], None],
     ) -> None:
         super().__init__(journal, episodes.STAGE, [analysis, link])
         self._workers = workers
         self._distillation = distillation
+        self._schedule = Schedule(distillation, notify)
         self._model = (analysis.name, width)
 
     def follow(self, analysis: Stage, width: int) -> None:
@@ -56,10 +59,14 @@ class EpisodeStage(Stage):
             raise UnavailableError("episodes kept changing while they were being grouped")
 
     def tick(self) -> None:
-        self._distillation.tick()
+        self._schedule.tick()
 
     def settle(self, user_keys: Collection[int]) -> None:
         self._distillation.settle(user_keys)
+
+    def problems(self) -> list[str]:
+        outage = self._distillation.outage
+        return [f"the distiller's endpoint fails ({outage}); the local distiller stands in"] if outage else []
 
     def close(self) -> None:
         self._distillation.close()
@@ -82,7 +89,7 @@ class EpisodeStage(Stage):
             if _differs(episode, read.get(episode.id))
         ]
         give_way()
-        with self.journal.write() as connection:
+        with self.journal.write(user.key) as connection:
             if not touch(connection, user.key):
                 return True
             if episodes.unchanged(connection, user.key, read.values()) != read.keys():

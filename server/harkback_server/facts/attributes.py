@@ -141,7 +141,8 @@ SOLE = frozenset(attribute.name for attribute in ATTRIBUTES if attribute.sole)
 
 _VALUE_END = re.compile(
     r"\b(?:for|with|because|since|last|this|and|but|so|now|after|when|which|where|as|instead|from|these|"
-    r"yesterday|today|recently|to be)\b"
+    r"yesterday|today|recently|to be|in (?:19|20)\d\d|on \d\w*|"
+    r"in (?:january|february|march|april|may|june|july|august|september|october|november|december))\b"
 )
 _FAVOURITE = re.compile(r"my (?:new )?favou?rite (\w+(?: \w+)?) is (?:now )?(.+)")
 _BYGONE = whole_words(r"used to|when i was|as a (?:child|kid|student)|back then|years ago|at the time")

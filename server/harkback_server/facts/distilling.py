@@ -1,5 +1,6 @@
 """Turns a distiller's drafts into an episode's statements. It runs in a worker."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,10 @@ from harkback_server.facts.meaning import make_statement
 from harkback_server.facts.settings import Bank
 from harkback_server.facts.statement import Draft, Statement
 from harkback_server.language.terms import terms
+from harkback_server.logs import describe_failure
 from harkback_server.turns import Turn
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +26,14 @@ class Material:
 def distil_episodes(
     materials: Sequence[Material], time_zone: str, banks: Mapping[str, Bank]
 ) -> list[Episode]:
-    return [_distil(material, time_zone, banks) for material in materials]
+    distilled = []
+    for material in materials:
+        try:
+            distilled.append(_distil(material, time_zone, banks))
+        except Exception as error:  # one episode must not hold up the rest; its turns can still be recalled
+            log.error("an episode could not be distilled", extra=describe_failure(error))
+            distilled.append(material.episode)
+    return distilled
 
 
 def sort_into_bank(draft: Draft, banks: Mapping[str, Bank]) -> Draft:

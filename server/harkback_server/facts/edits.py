@@ -17,8 +17,9 @@ from harkback_server.facts.statement import Draft, Statement
 from harkback_server.facts.wording import in_first_person, name_of
 from harkback_server.journal.calls import remove_turns, store_turns
 from harkback_server.journal.episodes import State, Stored, episodes_around, write_episodes
+from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.turns import turns_by_id, turns_by_number
-from harkback_server.journal.users import request_erasure, touch
+from harkback_server.journal.users import touch
 from harkback_server.turns import NO_CALL, Role, Turn, User, current_time
 
 

@@ -16,7 +16,6 @@ from sqlalchemy import (
     Select,
     SmallInteger,
     Table,
-    Text,
     bindparam,
     func,
     literal,
@@ -27,7 +26,7 @@ from sqlalchemy import (
 
 from harkback_server.episodes.episode import Episode, Place
 from harkback_server.journal.database import upsert
-from harkback_server.journal.schema import calls, metadata, progress, turns, user_key_column
+from harkback_server.journal.schema import AnyText, calls, metadata, progress, turns, user_key_column
 from harkback_server.journal.turns import in_lists
 from harkback_server.turns import NO_CALL
 
@@ -53,7 +52,7 @@ episodes = Table(
     Column("failures", Integer, nullable=False),
     Column("retry_at", BigInteger, nullable=False),
     # Null once the episode is gone. The row stays, to tell the working sets.
-    Column("call_id", Text),
+    Column("call_id", AnyText),
     Column("ended_at", BigInteger),
     Column("last_arrival", BigInteger),
     Column("data", LargeBinary),

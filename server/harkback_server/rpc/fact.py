@@ -85,7 +85,7 @@ class FactServicer:
             request.text.strip(), since, request.bank, tuple(request.tags), durable, request.pinned
         )
         note_id = _note_id(request_id)
-        with self._service.journal.write() as connection:
+        with self._service.journal.write(name) as connection:
             if not is_repeat(connection, name, "fact", request_id):
                 edits.write_fact(connection, ensure_user(connection, name), note_id, writing, self._banks)
         return pb.AddFactResponse(fact=self._written(name, edits.written_id(note_id)))
@@ -196,7 +196,7 @@ class FactServicer:
             if not known or not fact:
                 raise NotFoundError("the user has no such fact", "fact_id")
             user, statements = known.user, known.facts.ledger.statements_of(fact)
-        with self._service.journal.write() as connection:
+        with self._service.journal.write(user.key) as connection:
             yield connection, user, fact, statements
 
     def _written(self, name: UserName, fact_id: str) -> pb.Fact:

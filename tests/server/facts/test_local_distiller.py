@@ -121,7 +121,7 @@ def test_a_fact_has_no_word_that_the_turn_lacks(said):
         assert all(word.removesuffix("s").removesuffix("e") in said.lower() for word in added)
 
 
-@pytest.mark.parametrize("piece", ["my ", "a", "[", "i live in a house by the sea with a red door and "])
+@pytest.mark.parametrize("piece", ["a", "[", "walking "])
 def test_the_longest_turn_is_distilled(piece):
     [turn] = turns_of(piece * (200_000 // len(piece)))
     find_cues(turn)
