@@ -94,10 +94,16 @@ class Service:
         name = f"parse:{parse_fingerprint(settings.entities)}"
         self.parse = ModelStage(journal, workers, name, partial(models.parse, settings.entities))
         self.link = LinkStage(journal, self.parse, settings.entities)
-        self.distillation = Distillation(journal, workers, settings.facts, self.indexer.notify)
+        self.distillation = Distillation(journal, workers, settings.facts)
         space = self.spaces.active
         self.episodes = EpisodeStage(
-            journal, workers, space.analysis, space.embedder.width, self.link, self.distillation
+            journal,
+            workers,
+            space.analysis,
+            space.embedder.width,
+            self.link,
+            self.distillation,
+            self.indexer.notify,
         )
         self.graph = GraphStage(
             journal, workers, settings.graph, settings.data / "graph", [self.link, self.episodes]

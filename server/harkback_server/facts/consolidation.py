@@ -26,7 +26,13 @@ def consolidate(journal: Journal, workers: Workers, user_key: int) -> int:
     with journal.read() as connection:
         while page := episodes.episode_changes(connection, user_key, revision, _PAGE):
             revision = page[-1][0]
-            found += [(id, each) for _, id, episode in page if episode for each in episode.statements if _can_be_reworded(each)]
+            found += [
+                (id, each)
+                for _, id, episode in page
+                if episode
+                for each in episode.statements
+                if _can_be_reworded(each)
+            ]
             give_way()
     fuller = workers.run(find_rewordings, [each.meaning for _, each in found]) if found else {}
 
@@ -38,7 +44,9 @@ def consolidate(journal: Journal, workers: Workers, user_key: int) -> int:
     with journal.write(user_key) as connection:
         if moved and touch(connection, user_key):
             rewritten = [
-                replace(stored, episode=stored.episode.with_statements(map(joined, stored.episode.statements)))
+                replace(
+                    stored, episode=stored.episode.with_statements(map(joined, stored.episode.statements))
+                )
                 for stored in episodes.episodes_by_id(connection, user_key, set(moved)).values()
             ]
             episodes.write_episodes(connection, user_key, rewritten)
@@ -50,7 +58,14 @@ def _can_be_reworded(statement: Statement) -> bool:
     """Two occasions are never one, and amounts and endings have rules of their own."""
     meaning = statement.meaning
     occasion = meaning.passing or statement.bank in ("events", "current")
-    return not (occasion or meaning.measured or meaning.ends or meaning.added or statement.written or statement.withdrawn_at)
+    return not (
+        occasion
+        or meaning.measured
+        or meaning.ends
+        or meaning.added
+        or statement.written
+        or statement.withdrawn_at
+    )
 
 
 def find_rewordings(meanings: Iterable[Meaning]) -> dict[str, str]:

@@ -62,7 +62,9 @@ class Distillation:
         """Distils and consolidates all that these users have, open calls included. `again`: also what is done."""
         for user_key in user_keys if again else ():
             with self.journal.write(user_key) as connection:
-                episodes.change_state(connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING)
+                episodes.change_state(
+                    connection, user_key, (State.NOTHING, State.CONSOLIDATION), State.DISTILLING
+                )
         with self.journal.read() as connection:
             states = (State.DISTILLING, State.CONSOLIDATION)
             waiting = {key for state in states for key in episodes.users_waiting(connection, state)}
@@ -112,7 +114,10 @@ class Distillation:
                 attempts = list(threads.map(partial(self._ask, self._llm, user.time_zone), materials))
             for place, (stored, attempt) in enumerate(zip(batch, attempts, strict=True)):
                 materials[place] = replace(materials[place], drafts=attempt.drafts)
-                if attempt.drafts is None and (count := stored.failures + (not attempt.outage)) < _BAD_REPLIES:
+                if (
+                    attempt.drafts is None
+                    and (count := stored.failures + (not attempt.outage)) < _BAD_REPLIES
+                ):
                     bad_replies[stored.episode.id] = count
             tokens = self._count_tokens(user, attempts)
         distilled = self._workers.run(distil_episodes, materials, user.time_zone, self.settings.banks)

@@ -76,7 +76,9 @@ _RELATIONSHIP = (
     rf"{SELF}(?:got )?(?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|(?:\w+ )?\w+ is my (?:\w+ )?{PERSON}|"
     rf"{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)"
 )
-_STATUS = rf"(?:im|i am) (?:\d\d$|{NUMBER} (?:\w+ )?years old|(?:married|single|divorced|engaged|unemployed)$)"
+_STATUS = (
+    rf"(?:im|i am) (?:\d\d$|{NUMBER} (?:\w+ )?years old|(?:married|single|divorced|engaged|unemployed)$)"
+)
 _PLAN = (
     rf"{_I_AM}(?:planning|going to|gonna|about to|due to)|{_I_DID}(?:decided to|promised|booked|scheduled)|"
     rf"(?:{_I}have|ive(?: got)?) an? (?:\w+ ){{0,2}}(?:appointment|interview|exam|meeting|flight)|"

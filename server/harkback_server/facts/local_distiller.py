@@ -65,7 +65,9 @@ def _draft(turn: Turn, clause: Clause, said: str, time_zone: str) -> tuple[float
     vague = _is_slight(kind, claim) and not specific and stems < 6
     if stems < kind.fewest_words or (kind.worth < 5 and (vague or _runs_on(said, claim))):
         return None
-    if kind.bank == "current" and any(start > turn.said_at for start, _ in event_spans(said, turn.said_at, time_zone)):
+    if kind.bank == "current" and any(
+        start > turn.said_at for start, _ in event_spans(said, turn.said_at, time_zone)
+    ):
         kind = _DATED_PLAN
     text = in_third_person(_REMINDER.sub("I asked to be reminded", dated), name_of(turn.speaker))
     changed = bool(CHANGED.search(plain(clause.before)))

@@ -29,9 +29,7 @@ _DECIDING = re.compile(
 )
 _LOOKS_BACK = whole_words("did|was|were(?! \\w+ing)|when|ever|has|had")
 _MAY = whole_words("can|could|should|may|safe|avoid")
-_ASKS = re.compile(
-    r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b"
-)
+_ASKS = re.compile(r"(?:what|whats|who|whos|when|where|which|why|how|did|was|were|has|have|does|do|is)\b")
 
 # Cosines with the question.
 _LEAST_WHEN_DECIDING = 0.2

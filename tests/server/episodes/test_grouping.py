@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.server.facts.calls import day, say, turns_of
 
 import harkback
 from harkback_server.episodes.boundaries import MOST_TURNS, find_boundaries
 from harkback_server.turns import SECOND
-from tests.server.facts.calls import day, say, turns_of
 
 GARDEN = [
     "The tomatoes in my garden have blight.",
@@ -44,7 +44,9 @@ def test_every_turn_ends_in_one_episode_however_turns_arrive_and_go(client, user
     client.forget(user, call_id="call", turn_ids=["0", "9"])
     client.distill(user)
     episodes = list(client.list_episodes(user))
-    assert [id for episode in episodes for id in episode.turn_ids] == [str(n) for n in range(24) if n not in (0, 9)]
+    assert [id for episode in episodes for id in episode.turn_ids] == [
+        str(n) for n in range(24) if n not in (0, 9)
+    ]
     assert all(episode.title for episode in episodes)
 
 

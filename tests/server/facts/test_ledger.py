@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.server.facts.calls import day, view_of
 
 from harkback_server.facts.consolidation import find_rewordings
 from harkback_server.turns import SECOND
-from tests.server.facts.calls import day, view_of
 
 
 def past_or_not(*lines):
@@ -55,7 +55,10 @@ def test_a_new_state_retires_the_old_one(old, new):
         ("I'm allergic to penicillin.", "I stopped taking penicillin."),
         ("I'm allergic to peanuts.", "I'm no longer allergic to eggs."),
         ("I take 50 mg of sertraline.", "I take 500 mg of metformin now."),
-        ("I take 5 mg of amlodipine for my blood pressure.", "I take 10 mg of ramipril for my blood pressure."),
+        (
+            "I take 5 mg of amlodipine for my blood pressure.",
+            "I take 10 mg of ramipril for my blood pressure.",
+        ),
         ("I take 5 mg of melatonin.", "My son takes 2 mg of melatonin."),
         ("I work at Aldi.", "I also work at the cinema."),
         ("I work at Aldi.", "My husband works at Siemens."),
@@ -76,20 +79,39 @@ def test_a_second_of_something_retires_nothing(first, second):
 
 
 def test_a_move_that_is_dated_long_ago_does_not_retire_a_later_home():
-    current = [fact.text for fact in view_of("I live in Leeds.", "I moved to Hull in 1994.").ledger.facts() if fact.until is None]
+    current = [
+        fact.text
+        for fact in view_of("I live in Leeds.", "I moved to Hull in 1994.").ledger.facts()
+        if fact.until is None
+    ]
     assert current == ["The caller lives in Leeds."]
 
 
 @pytest.mark.parametrize(
     "wordings",
     [
-        ("I'm allergic to peanuts.", "I have a peanut allergy.", "I can't eat peanuts.", "Peanuts make me ill."),
+        (
+            "I'm allergic to peanuts.",
+            "I have a peanut allergy.",
+            "I can't eat peanuts.",
+            "Peanuts make me ill.",
+        ),
         ("I'm vegetarian.", "I don't eat meat.", "I've been a vegetarian for years.", "i am a vegetarian"),
-        ("I love hiking.", "I really enjoy hiking.", "I'm a big fan of hiking.", "Hiking is my favourite thing."),
+        (
+            "I love hiking.",
+            "I really enjoy hiking.",
+            "I'm a big fan of hiking.",
+            "Hiking is my favourite thing.",
+        ),
         ("I live in Leeds.", "My home is in Leeds.", "I'm based in Leeds.", "We're living in Leeds."),
         ("I have a dog called Rex.", "My dog is named Rex.", "Rex is my dog.", "My dog's name is Rex."),
         ("I'm a nurse.", "I work as a nurse.", "i am a nurse", "I'm working as a nurse."),
-        ("I take my coffee black.", "I like my coffee black.", "I prefer black coffee.", "I always drink black coffee."),
+        (
+            "I take my coffee black.",
+            "I like my coffee black.",
+            "I prefer black coffee.",
+            "I always drink black coffee.",
+        ),
     ],
 )
 def test_one_thing_in_four_wordings_is_one_fact(wordings):
@@ -123,7 +145,9 @@ _LIFE = (
 @given(st.permutations(range(len(_LIFE))))
 def test_the_order_in_which_calls_arrive_changes_nothing(order):
     def summary(view):
-        return [(fact.id, fact.text, fact.since, fact.until, len(fact.sources)) for fact in view.ledger.facts()]
+        return [
+            (fact.id, fact.text, fact.since, fact.until, len(fact.sources)) for fact in view.ledger.facts()
+        ]
 
     assert summary(view_of(*_LIFE, order=order)) == summary(view_of(*_LIFE))
 

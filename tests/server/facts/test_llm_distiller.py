@@ -6,15 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from tests.server.facts.calls import day, fact_texts, say, turns_of
 
 from harkback_server.embedded import embedded
 from harkback_server.facts.llm_distiller import LlmDistiller
 from harkback_server.facts.settings import DEFAULT_BANKS, DistillerSettings
-from tests.server.facts.calls import day, fact_texts, say, turns_of
 
 
 def facts(*texts, turns=(1,)):
-    listed = [{"text": text, "turns": turns, "bank": "identity", "durable": False, "tags": []} for text in texts]
+    listed = [
+        {"text": text, "turns": turns, "bank": "identity", "durable": False, "tags": []} for text in texts
+    ]
     return json.dumps({"facts": listed})
 
 
@@ -37,7 +39,11 @@ class Endpoint(BaseHTTPRequestHandler):
 def endpoint():
     with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
         server.requests = []
-        server.settings = {"url": f"http://127.0.0.1:{server.server_port}/v1", "model": "small", "concurrency": 2}
+        server.settings = {
+            "url": f"http://127.0.0.1:{server.server_port}/v1",
+            "model": "small",
+            "concurrency": 2,
+        }
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -50,7 +56,13 @@ def attempt(endpoint, answers, *lines):
 
 def test_a_fact_gets_the_turns_that_its_words_came_from_whichever_were_cited(endpoint):
     text = "The caller's sister Nuala broke her hip on 11 March 2021."
-    done = attempt(endpoint, [503, facts(text, turns=[2, 99])], "My sister is Nuala.", "agent: How is she?", "She broke her hip yesterday.")
+    done = attempt(
+        endpoint,
+        [503, facts(text, turns=[2, 99])],
+        "My sister is Nuala.",
+        "agent: How is she?",
+        "She broke her hip yesterday.",
+    )
     assert [(draft.text, set(draft.sources)) for draft in done.drafts] == [(text, {1, 3})]
     assert done.tokens == 100
     assert endpoint.requests[-1]["response_format"]["json_schema"]["strict"]
@@ -61,7 +73,10 @@ def test_a_fact_gets_the_turns_that_its_words_came_from_whichever_were_cited(end
     [
         ("I live in Leeds.", "The caller lives in London."),
         ("I take 50 mg of sertraline every morning.", "The caller takes 500 mg of sertraline every morning."),
-        ("I take fifty milligrams of sertraline daily.", "The caller takes fifteen milligrams of sertraline daily."),
+        (
+            "I take fifty milligrams of sertraline daily.",
+            "The caller takes fifteen milligrams of sertraline daily.",
+        ),
         ("I'm not allergic to peanuts.", "The caller is allergic to peanuts."),
         ("I wish I lived in Paris.", "The caller lives in Paris."),
         ("Am I allergic to peanuts?", "The caller is allergic to peanuts."),
@@ -75,7 +90,9 @@ def test_a_fact_that_the_turns_do_not_support_is_bad_output(endpoint, said, clai
     assert attempt(endpoint, [facts(claimed)], said, "Hello.").drafts is None
 
 
-@pytest.mark.parametrize("answer", ["not JSON", '{"facts": [{}]}', None, b"<html>", b"{}", b'{"choices": []}', 401])
+@pytest.mark.parametrize(
+    "answer", ["not JSON", '{"facts": [{}]}', None, b"<html>", b"{}", b'{"choices": []}', 401]
+)
 def test_a_malformed_reply_is_a_failure_and_no_crash(endpoint, answer):
     assert attempt(endpoint, [answer], "I live in Leeds.").drafts is None
 

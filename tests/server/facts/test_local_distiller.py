@@ -1,12 +1,12 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.server.facts.calls import turns_of
 
 from harkback_server.facts.cues import find_cues
 from harkback_server.facts.local_distiller import distil_locally
 from harkback_server.facts.meaning import make_statement
 from harkback_server.language.terms import terms
-from tests.server.facts.calls import turns_of
 
 
 def facts_from(*lines, speaker=""):
@@ -46,7 +46,9 @@ def test_a_named_speaker_is_named_and_a_diariser_label_is_not():
 
 
 def test_a_pronoun_takes_the_name_of_the_one_person_before_it():
-    assert "The caller's brother Tom works at Boeing." in facts_from("My brother Tom rang. He works at Boeing.")
+    assert "The caller's brother Tom works at Boeing." in facts_from(
+        "My brother Tom rang. He works at Boeing."
+    )
     assert facts_from("My brother rang my uncle. He works at Boeing.") == []
 
 
@@ -96,7 +98,11 @@ def test_another_persons_allergy_is_theirs():
 def test_an_episode_gives_its_three_most_important_facts():
     drafts = distil_locally(
         turns_of(
-            "I painted the shed in Sligo.", "I love jazz.", "I'm allergic to fish.", "My father died in 2019.", "I live in Cork."
+            "I painted the shed in Sligo.",
+            "I love jazz.",
+            "I'm allergic to fish.",
+            "My father died in 2019.",
+            "I live in Cork.",
         ),
         "UTC",
     )

@@ -2,11 +2,11 @@ import time
 from datetime import UTC
 
 import pytest
+from tests.server.facts.calls import day, fact_texts, say
 
 from harkback import HarkbackError
 from harkback_server.embedded import embedded
 from harkback_server.recall.tokens import count_tokens
-from tests.server.facts.calls import day, fact_texts, say
 
 LEEDS, CORK = "The caller lives in Leeds.", "The caller, with others, moved to Cork."
 PEANUTS = "The caller is allergic to peanuts."
@@ -58,8 +58,17 @@ def test_forgetting_the_move_makes_the_old_home_current_at_once(client, mover):
 
 def test_an_old_allergy_comes_up_when_food_does(client, user):
     say(client, user, "first", day(2016), "agent: Anything medical?", "I'm allergic to peanuts.")
-    for place, dish in enumerate(["chicken skewers", "a curry", "Thai food", "noodles", "lamb kebabs", "pizza"] * 3):
-        say(client, user, f"meal{place}", day(2020, 1, place + 1), f"We got {dish} tonight, order {place}.", "agent: Enjoy!")
+    for place, dish in enumerate(
+        ["chicken skewers", "a curry", "Thai food", "noodles", "lamb kebabs", "pizza"] * 3
+    ):
+        say(
+            client,
+            user,
+            f"meal{place}",
+            day(2020, 1, place + 1),
+            f"We got {dish} tonight, order {place}.",
+            "agent: Enjoy!",
+        )
     client.flush(user)
     for question in ("shall I get the satay tonight", "how about the kung pao", "I'm having the korma"):
         assert "allergic to peanuts" in client.recall(user, question, now=day(2021)).context
@@ -67,11 +76,22 @@ def test_an_old_allergy_comes_up_when_food_does(client, user):
 
 
 def test_repeats_are_one_fact_and_the_agents_echo_adds_nothing(client, user):
-    wordings = ["I'm allergic to peanuts.", "I have a peanut allergy.", "I can't eat peanuts.", "Peanuts make me ill."]
+    wordings = [
+        "I'm allergic to peanuts.",
+        "I have a peanut allergy.",
+        "I can't eat peanuts.",
+        "Peanuts make me ill.",
+    ]
     for place, wording in enumerate(wordings):
         say(client, user, f"said{place}", day(2015 + place), wording)
     for place in range(30):
-        say(client, user, f"echo{place}", day(2020, 1, place + 1), "agent: I remember that you're allergic to peanuts.")
+        say(
+            client,
+            user,
+            f"echo{place}",
+            day(2020, 1, place + 1),
+            "agent: I remember that you're allergic to peanuts.",
+        )
     client.flush(user)
 
     [fact] = client.list_facts(user)
@@ -90,7 +110,10 @@ def test_a_corrected_turn_takes_its_fact_with_it(client, user):
     say(client, user, "call", day(2021), "I live in Lewes.")
     assert LEEDS not in fact_texts(client, user, include_past=True)
     client.flush(user)
-    assert sorted(fact_texts(client, user, include_past=True)) == ["The caller lives in Lewes.", "The caller loves jazz."]
+    assert sorted(fact_texts(client, user, include_past=True)) == [
+        "The caller lives in Lewes.",
+        "The caller loves jazz.",
+    ]
     assert [list(episode.turn_ids) for episode in client.list_episodes(user)] == [["0", "1"]]
 
 
@@ -99,11 +122,23 @@ def test_a_user_deleted_before_distillation_does_not_come_back(client, user):
     client.end_call(user, "call")
     client.delete_user(user)
     client.flush()
-    assert (fact_texts(client, user), list(client.list_episodes(user)), client.brief(user).text) == ([], [], "")
+    assert (fact_texts(client, user), list(client.list_episodes(user)), client.brief(user).text) == (
+        [],
+        [],
+        "",
+    )
 
 
 def test_recall_searches_only_the_banks_and_shapes_that_are_named(client, user):
-    say(client, user, "call", day(2021), "I love cycling.", "I fell off my bike in Sligo yesterday.", "agent: Ouch.")
+    say(
+        client,
+        user,
+        "call",
+        day(2021),
+        "I love cycling.",
+        "I fell off my bike in Sligo yesterday.",
+        "agent: Ouch.",
+    )
     client.flush(user)
     found = client.recall(user, "cycling", banks=["events"], min_confidence=0).memories
     assert [(memory.bank, memory.text) for memory in found] == [
@@ -159,7 +194,11 @@ def test_a_deleted_fact_stays_deleted_until_it_is_said_again(client, user):
 
 def test_an_added_fact_is_recalled_at_once_and_leaves_nothing_when_deleted(client, mover):
     fact = client.add_fact(mover, "Lives in Tromsø", tags=["crm"]).fact
-    assert (fact.bank, list(fact.tags), fact_texts(client, mover)) == ("identity", ["crm"], ["Lives in Tromsø"])
+    assert (fact.bank, list(fact.tags), fact_texts(client, mover)) == (
+        "identity",
+        ["crm"],
+        ["Lives in Tromsø"],
+    )
     assert client.recall(mover, "where do I live").memories[0].id == fact.id
     client.delete_fact(mover, fact.id)
     assert fact_texts(client, mover) == [CORK]
@@ -168,7 +207,11 @@ def test_an_added_fact_is_recalled_at_once_and_leaves_nothing_when_deleted(clien
 
 @pytest.mark.parametrize(
     ("options", "complaint"),
-    [({"text": " "}, "text: is required"), ({"text": "x" * 1001}, "limit of 1,000"), ({"text": "x", "bank": "no"}, "bank: ")],
+    [
+        ({"text": " "}, "text: is required"),
+        ({"text": "x" * 1001}, "limit of 1,000"),
+        ({"text": "x", "bank": "no"}, "bank: "),
+    ],
 )
 def test_a_bad_fact_is_refused(client, user, options, complaint):
     with pytest.raises(HarkbackError, match=complaint):
