@@ -62,6 +62,7 @@ class Mention(msgspec.Struct, frozen=True, array_like=True, gc=False):
     guessed: bool = False  # the type is only likely, and keeps no namesakes apart
     addressed: bool = False  # "Morning, Sam": spoken to, so not a later "he"
     unsure: bool = False  # one of several namesakes, and no telling which: it is an entity by itself
+    whence: str = ""  # the "work" of "Sam from work"
 
 
 class Relation(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -10,7 +10,7 @@ from harkback_graph.entities import THING, Gender
 from harkback_graph.linking.profiles import Profile
 from harkback_graph.linking.scene import Scene
 from harkback_graph.mentions.parsed import Span
-from harkback_graph.mentions.roles import BEINGS, EPITHETS, PERSON, PET, TITLES_AFTER, Role, role_in
+from harkback_graph.mentions.roles import BEINGS, EPITHETS, PERSON, PET, TITLES_AFTER, Role
 from harkback_graph.text.lexicon import GIVEN_NAMES, RARE, commonness, other_forms
 from harkback_graph.text.sounds import Likeness, likeness, sound_keys
 
@@ -18,6 +18,7 @@ _SITES = {"place", "organisation"}  # a gym or a bank is called either
 # Between namesakes, a choice less certain than this is not made.
 SURE = 0.7
 
+_CIRCLES = {"work": "work", "office": "work", "door": "home", "upstairs": "home", "downstairs": "home"}
 _KIN_TITLES = {"aunt", "uncle", "grandma", "grandpa"}
 
 
@@ -74,14 +75,14 @@ def _candidates(name: Span, claim: Claim, scene: Scene) -> Iterator[tuple[Profil
         for profile in profiles.named(first):
             if (
                 profile.titles <= EPITHETS.keys()
-                and all(" " not in known for known in profile.names)
+                and not profile.has_full_name
                 and (profile.is_being or claim.type == PERSON)
             ):
                 yield profile, Match.EXTENDED
         for profile in profiles.named(others[-1]):
             if profile.is_being and any(_is_same_person(first, others[-1], known) for known in profile.names):
                 yield profile, Match.HEARD
-            elif profile.titles and all(" " not in known for known in profile.names):
+            elif profile.titles and not profile.has_full_name:
                 yield profile, Match.HINTED
     for sound in sound_keys(name.key):
         for key in profiles.by_sound.get(sound, ()):
@@ -102,59 +103,28 @@ def _is_same_person(first: str, last: str, name: str) -> bool:
 
 def _conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) -> bool:
     types = {claim.type, profile.type} - {THING}
-    if len(types) > 1 and types != _SITES:
+    if (len(types) > 1 and types != _SITES) or (claim.gender and profile.gender and claim.gender != profile.gender):
         return True
-    if claim.gender and profile.gender and claim.gender != profile.gender:
-        return True
-    roles = [(owner, role) for owner, key in profile.roles if (role := role_in(key))]
-    if name.title and name.title not in profile.titles:
-        is_epithet = name.title in EPITHETS
-        if any((title in EPITHETS) == is_epithet for title in profile.titles):
-            return {name.title, *profile.titles} != {"dr", "prof"}
-        informal = any(role.is_family or role.circle in ("friend", "partner") for _, role in roles)
-        if name.title in _KIN_TITLES or name.title in TITLES_AFTER:
-            if not informal and any(" " in known for known in profile.names):
-                return True
-        elif is_epithet or informal or name.key in GIVEN_NAMES:
-            return not _has_role(claim, profile)
-    if claim.role and not roles and " " not in name.key and name.key not in profile.names:
-        # One who has only been called by a full name is not "my cousin Divya", nor the dog.
-        full_names = any(" " in known for known in profile.names)
-        return (
-            full_names
-            and (claim.role.is_family or claim.role.type == PET)
-            and scene.distance(profile) is None
-        )
-    if not claim.role or not roles:
-        return False
-    if any(role.suits(claim.role) and (owner == claim.owner or role.type == PET) for owner, role in roles):
-        return False
-    own = [role for owner, role in roles if owner == claim.owner]
-    if claim.role.type == PET or (own and (claim.role.is_family or any(role.is_family for role in own))):
-        return True
-    # A colleague may be a friend too, and one's sister another's wife; but not every Sam is the same Sam.
-    singular = " " in name.key or commonness(name.key) < RARE
-    return not singular and (bool(own) or scene.distance(profile) is None)
+    return _title_conflicts(name, claim, profile) or _whence_conflicts(name, profile) or _role_conflicts(name, claim, profile, scene)
 
 
 def _is_enough(name: Span, claim: Claim, profile: Profile, match: Match, scene: Scene) -> bool:
-    if match in (Match.WRITTEN, Match.HEARD) or _has_role(claim, profile):
+    if match == Match.WRITTEN or _has_role(claim, profile):
         return True
-    distance = scene.distance(profile)
+    gender = GIVEN_NAMES.get(name.key)
+    if gender and profile.gender and gender != profile.gender and not name.title:
+        return False  # Joe is not my wife Jo
+    if match == Match.HEARD:
+        return True
+    distance, shared = scene.distance(profile), len(scene.shared_context(profile))
     if match == Match.EXTENDED:
-        # Nobody introduces a brother or a dog by surname: that is a namesake.
-        close = any(
-            (role := role_in(key)) and (role.is_family or role.type == PET) for _, key in profile.roles
-        )
         rare = commonness(name.key.partition(" ")[0]) < RARE
-        return not close and (distance is not None or rare or len(scene.shared_context(profile)) >= 2)
-    return profile.type in BEINGS and distance != 0 and len(scene.shared_context(profile)) >= 2
+        return not profile.is_close and (distance is not None or rare or shared >= 2)
+    return profile.type in BEINGS and distance != 0 and shared >= 2
 
 
 def _has_role(claim: Claim, profile: Profile) -> bool:
-    return bool(claim.role) and any(
-        owner == claim.owner and role_in(key) == claim.role for owner, key in profile.roles
-    )
+    return (claim.owner, claim.role) in profile.known_roles
 
 
 def _score(name: Span, claim: Claim, profile: Profile, scene: Scene, sharing: Counter[str]) -> float:
@@ -163,10 +133,50 @@ def _score(name: Span, claim: Claim, profile: Profile, scene: Scene, sharing: Co
     telling = sum(sharing[key] == 1 for key in scene.shared_context(profile))
     return (
         4.0 * _has_role(claim, profile)
-        + 4.0 * (name.title in profile.titles)
+        + 4.0 * (name.title in profile.titles or name.whence in profile.whence)
         + (0.0 if distance is None else 3.0 - distance / 4)
         + 1.0 * min(telling, 3)
         + 1.0 * bool({name.type, name.guess} - {THING} & {profile.type, *profile.guesses})
         + 0.5 * math.log1p(profile.names[name.key])
         + 0.5 * math.log1p(profile.names.total())
     )
+
+
+def _title_conflicts(name: Span, claim: Claim, profile: Profile) -> bool:
+    if not name.title or name.title in profile.titles:
+        return False
+    is_epithet = name.title in EPITHETS
+    if any((title in EPITHETS) == is_epithet for title in profile.titles):
+        return {name.title, *profile.titles} != {"dr", "prof"}
+    informal = profile.is_close or any(role.circle == "friend" for _, role in profile.known_roles)
+    if name.title in _KIN_TITLES or name.title in TITLES_AFTER:
+        return profile.has_full_name and not informal
+    # An epithet is there to tell someone from the plain bearer of the name.
+    return (is_epithet or informal or name.key in GIVEN_NAMES) and not _has_role(claim, profile)
+
+
+def _whence_conflicts(name: Span, profile: Profile) -> bool:
+    if not name.whence or name.whence in profile.whence:
+        return False
+    circles = {role.circle for _, role in profile.known_roles}
+    if profile.whence or profile.is_close:
+        return True
+    return bool(circles) and _CIRCLES.get(name.whence) not in circles and name.whence not in profile.context
+
+
+def _role_conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) -> bool:
+    role, roles = claim.role, profile.known_roles
+    if not role:
+        return False
+    if not roles:
+        # One who has only been "Sam from work" or "Sam Hale" is not "my cousin Sam", nor the dog.
+        formal = bool(profile.whence) or (profile.has_full_name and name.key not in profile.names)
+        return formal and (role.is_family or role.type == PET) and (bool(profile.whence) or scene.distance(profile) is None)
+    if any(known.suits(role) and (owner == claim.owner or known.type == PET) for owner, known in roles):
+        return False
+    own = [known for owner, known in roles if owner == claim.owner]
+    if role.type == PET or (own and (role.is_family or any(known.is_family for known in own))):
+        return True
+    # A colleague may be a friend too, and one's sister another's wife; but not every Sam is the same Sam.
+    singular = " " in name.key or commonness(name.key) < RARE
+    return not singular and (bool(own) or scene.distance(profile) is None)

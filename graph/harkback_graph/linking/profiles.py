@@ -7,10 +7,11 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from harkback_graph.entities import LISTED_CONFIDENCE, THING, Form, Gender, Mention
 from harkback_graph.mentions.names import NAME_ENDINGS, STREET_WORDS
-from harkback_graph.mentions.roles import BEINGS, PERSON, role_in, split_title
+from harkback_graph.mentions.roles import BEINGS, PERSON, PET, Role, role_in, split_title
 from harkback_graph.mentions.vocabulary import BUILT_IN
 from harkback_graph.text.lexicon import GIVEN_NAMES, UNCOMMON, commonness, is_distinctive
 from harkback_graph.text.phrases import Phrases
@@ -22,37 +23,39 @@ _MOST_CANDIDATES = 16
 _DOUBLED = re.compile(r"([a-z])\1")
 
 
+@dataclass(slots=True, eq=False)
 class Profile:
     """An entity with a name, a description or a type. Plain nouns need none."""
 
-    __slots__ = (
-        "addressed",
-        "context",
-        "gender",
-        "guesses",
-        "id",
-        "last",
-        "names",
-        "roles",
-        "titles",
-        "type",
-    )
-
-    def __init__(self, id: int) -> None:
-        self.id = id
-        self.type = THING  # as stated, never guessed
-        self.guesses: set[str] = set()
-        self.gender = Gender.UNKNOWN
-        self.names: Counter[str] = Counter()
-        self.titles: set[str] = set()
-        self.roles: dict[tuple[str, str], int] = {}  # (owner, description's key): the last turn to say so
-        self.context: set[str] = set()  # the keys mentioned beside it
-        self.addressed = False
-        self.last = 0  # turn number
+    id: int
+    type: str = THING  # as stated, never guessed
+    guesses: set[str] = field(default_factory=set)
+    gender: Gender = Gender.UNKNOWN
+    names: Counter[str] = field(default_factory=Counter)
+    titles: set[str] = field(default_factory=set)
+    whence: set[str] = field(default_factory=set)
+    roles: dict[tuple[str, str], int] = field(default_factory=dict)  # by owner and key: the last turn to say so
+    context: set[str] = field(default_factory=set)  # the keys mentioned beside it
+    addressed: bool = False
+    last: int = 0  # turn number
 
     @property
     def is_being(self) -> bool:
         return self.type in BEINGS or (self.type == THING and PERSON in self.guesses)
+
+    @property
+    def known_roles(self) -> list[tuple[str, Role]]:
+        """Each with its owner."""
+        return [(owner, role) for owner, key in self.roles if (role := role_in(key))]
+
+    @property
+    def is_close(self) -> bool:
+        """Family, a partner or a pet: never introduced by surname, or as being from somewhere."""
+        return any(role.is_family or role.type == PET or role.circle == "partner" for _, role in self.known_roles)
+
+    @property
+    def has_full_name(self) -> bool:
+        return any(" " in name for name in self.names)
 
     @property
     def likely_gender(self) -> Gender:
@@ -111,6 +114,8 @@ class Profiles:
             return  # a guess at "she" must not become a reason for more guesses
         profile.gender = profile.gender or mention.gender
         profile.addressed |= mention.addressed
+        if mention.whence:
+            profile.whence.add(mention.whence)
         if mention.title:
             profile.titles.add(mention.title)
         if mention.form == Form.DESCRIPTION:

@@ -13,11 +13,14 @@ from harkback_graph.text.lexicon import (
     UNCOMMON,
     commonness,
     is_given_name,
+    word_class,
 )
 from harkback_graph.text.mishearing import misheard_phrases
 from harkback_graph.text.words import joined, keys_of
 
 _ARTICLES = DETERMINERS - {"that", "her"}  # those two also come before a name
+_BEFORE_NAMES = word_class("verbs with human objects") | word_class("before names")
+_AFTER_NAMES = word_class("human verbs") | {"is", "was", "has", "had", "got", "will", "keeps", "needs", "and"}
 
 
 def spot_known(markup: Markup, profiles: Profiles) -> None:
@@ -63,9 +66,9 @@ def _reads_as_name(markup: Markup, first: int, stop: int, key: str) -> bool:
         return True
     # An everyday word such as "tank" or "biscuit" must be a noun by itself, with no article.
     noun = span is not None and (span.form == Form.NAME or span.first == first == span.stop - 1)
-    return (
-        (noun or commonness(key) < UNCOMMON + 0.6) and _has_no_article(markup, first) and words[0].key == key
-    )
+    if not noun and commonness(key) >= UNCOMMON + 0.6:
+        return False
+    return words[0].key == key and _has_no_article(markup, first) and _is_placed_as_name(markup, first)
 
 
 def _has_no_article(markup: Markup, index: int) -> bool:
@@ -94,3 +97,10 @@ def _gives_way(markup: Markup, span: Span, known: Span) -> bool:
         guessed = not markup.cased and span.type == THING and not is_given_name(markup.key(span.first))
         return guessed and span.first < known.first
     return span.stop - span.first < known.stop - known.first
+
+
+def _is_placed_as_name(markup: Markup, index: int) -> bool:
+    """ "pepper is ill" and "i walked pepper", but not "i put pepper on it"."""
+    before = markup.key(index - 1) if joined(markup.words, index) else ""
+    acts = markup.key(index + 1) in _AFTER_NAMES or markup.key(index + 1).endswith("ed")
+    return not before or before in _BEFORE_NAMES or acts or is_given_name(markup.key(index))

@@ -24,6 +24,7 @@ from harkback_graph.mentions.roles import BEINGS, PERSON, role_in
 from harkback_graph.text.lexicon import is_distinctive
 
 _WEAKEST_TERM = 0.2
+_RECURRENCE = 0.1  # a noun that comes up again is more likely to matter
 _MOST_CONTEXT = 24  # keys; a long turn says little about any one name in it
 _GREETINGS = {
     "hi",
@@ -119,6 +120,10 @@ class TurnLinks:
                 group = [Span(description.first, description.stop, Form.TERM, key, confidence=0.5)]
                 entity = self._profiles.term(key)
         unsure = certainty < SURE and not antecedent
+        if entity and group[0].form == Form.TERM:
+            group[0].confidence = min(group[0].confidence + _RECURRENCE, 1.0)
+        if antecedent and len(group) == 1 and not antecedent.likely_gender:
+            certainty = 0.5
         entity = self._new_id(group[0]) if unsure or not entity else entity
         for span in group:
             self._record(span, entity, certainty, unsure)
@@ -180,17 +185,21 @@ class TurnLinks:
             return  # it tells nothing new about this turn
         words = self._markup.words
         start, end = words[span.first].start, words[span.stop - 1].end
+        confidence = span.confidence * certainty
+        if span.form != Form.PRONOUN:  # a doubt about which entity it is does not hide the mention
+            confidence = max(confidence, min(span.confidence, LISTED_CONFIDENCE))
         mention = Mention(
             entity, start, end, self._markup.text[start:end], span.key,
             span.guess if span.type == THING and span.guess else span.type,
             span.form,
-            round(max(span.confidence * certainty, min(span.confidence, LISTED_CONFIDENCE)), 2),
+            round(confidence, 2),
             span.gender,
             self._owner(span) if span.form == Form.DESCRIPTION else "",
             span.title,
             guessed=span.type == THING and bool(span.guess),
             addressed=span.form == Form.NAME and not span.same and self._is_addressed(span),
             unsure=unsure,
+            whence=span.whence,
         )  # fmt: skip
         mentions.append(mention)
         self._profiles.learn(self._number, mention)
@@ -228,7 +237,7 @@ def _groups(spans: list[Span]) -> list[list[Span]]:
 def _can_be(profile: Profile, owner: str, description: Span) -> bool:
     """Whether "he's my plumber" can be said of it."""
     role = role_in(description.key)
-    known = [other for whose, key in profile.roles if whose == owner and (other := role_in(key))]
+    known = [other for whose, other in profile.known_roles if whose == owner]
     if not role or profile.type not in (THING, role.type):
         return not role
     return all(other.suits(role) or not (other.is_family and role.is_family) for other in known)

@@ -32,6 +32,8 @@ _PET_THINGS = word_class("pet things")
 _HUMAN_VERBS = word_class("human verbs")
 _VERBS_WITH_HUMAN_OBJECTS = word_class("verbs with human objects")
 _VAGUE = LIGHT_NOUNS - CALENDAR
+_SPEECH = {"says", "said", "reckons", "thinks", "rang", "phoned", "texted"}
+_ALSO_NAMES = {"will", "may", "april", "june", "august"}
 _CONNECTORS = {"of", "de", "da", "del", "van", "von", "der", "al", "bin", "la", "the", "and"}
 _NAMING = {"called", "named", "name", "names", "nicknamed"}
 _MOST_WORDS = 6
@@ -68,7 +70,8 @@ def _read_number(markup: Markup, first: int) -> tuple[int, str]:
             groups[-1] += value
         else:
             groups.append(value)
-    return stop, "".join(map(str, groups))
+    letter = markup.key(stop) if groups and joined(markup.words, stop) and markup.key(stop) in ("b", "c", "d", "e", "f") else ""
+    return stop + bool(letter), "".join(map(str, groups)) + letter
 
 
 def find_titled(markup: Markup) -> None:
@@ -122,13 +125,17 @@ def _follows_title(markup: Markup, index: int) -> bool:
 
 
 def find_names(markup: Markup) -> None:
-    for index, word in markup.free_words():
-        if word.key in CALENDAR and not _is_cued(markup, index) or word.key in _VAGUE and not markup.cased:
+    for index, word in enumerate(markup.words):
+        if markup.span_at(index):
             continue
-        if markup.cased and word.capitalised:
+        if word.key in _ALSO_NAMES:
+            confidence = 0.7 if _is_name_after_all(markup, index) else 0
+        elif word.key in FUNCTION_WORDS or word.key in CALENDAR:
+            continue
+        elif markup.cased and word.capitalised:
             confidence = _capital_confidence(markup, index)
         else:
-            confidence = _lower_case_confidence(markup, index)
+            confidence = 0 if word.key in _VAGUE else _lower_case_confidence(markup, index)
         if confidence:
             _add_name(markup, index, _name_stop(markup, index), confidence)
 
@@ -149,6 +156,8 @@ def _add_name(markup: Markup, first: int, stop: int, confidence: float) -> None:
     )
     if not markup.cased and span.key not in GIVEN_NAMES and span.key.removesuffix("s") in GIVEN_NAMES:
         span.key, span.guess = span.key[:-1], PERSON  # "ricks basement"
+    if stop - first == 1 and span.guess == PERSON:
+        span.whence = _whence(markup, span)
     if _is_title_after(markup, stop) and span.type == THING:
         span.title, span.gender, span.type = markup.key(stop), TITLES_AFTER[markup.key(stop)], PERSON
         span.stop += 1
@@ -192,7 +201,8 @@ def _lower_case_confidence(markup: Markup, index: int) -> float:
         return 0.6 if word.key in GIVEN_NAMES and level < UNCOMMON - 0.5 else 0
     if level < UNCOMMON and (word.key in GIVEN_NAMES or word.key.removesuffix("s") in GIVEN_NAMES):
         return 0.8
-    if is_given_name(word.key) and _is_bare_noun(markup, index):
+    speaks = markup.key(index + 1) in _SPEECH and word.tag in ("NN", "NNP") and level < EVERYDAY
+    if (is_given_name(word.key) or (speaks and not ROLES.get(word.key))) and _is_bare_noun(markup, index):
         return 0.6
     return 0.6 if _is_unknown(markup, index) or _is_tagged_as_name(markup, index) else 0
 
@@ -224,7 +234,7 @@ def _is_cued(markup: Markup, index: int) -> bool:
         if is_given_name(word.key) or commonness(word.key) < UNCOMMON - 0.7:
             return may_be_noun(word) or commonness(word.key) < UNCOMMON
         return role.type == PET and word.tag in ("NN", "NNP") and word.key not in _PET_THINGS
-    if word.gap or word.tag.startswith("RB") or word.tag in ("VBD", "VBG", "VBZ") or word.key in CALENDAR:
+    if word.gap or word.tag.startswith("RB") or word.tag in ("VBD", "VBG", "VBZ"):
         return False
     cue, earlier = markup.key(index - 1), markup.key(index - 2)
     if cue in ("him", "her"):
@@ -280,7 +290,7 @@ def _is_surname(markup: Markup, index: int) -> bool:
     if _is_title_after(markup, index):
         return False
     if word.key in NAME_ENDINGS:
-        return may_be_noun(word)
+        return may_be_noun(word) or word.tag == "JJ"
     if len(before) == 1 or _is_unknown(markup, index):
         return True
     if is_given_name(before):
@@ -303,7 +313,7 @@ def find_lower_case_places(markup: Markup) -> None:
 def _may_modify(markup: Markup, index: int) -> bool:
     word = markup.words[index]
     free = markup.is_free(index, index + 1) and word.key not in FUNCTION_WORDS
-    return free and (may_be_noun(word) or word.tag == "JJ")
+    return free and not word.key.endswith("ing") and (may_be_noun(word) or word.tag == "JJ")
 
 
 def _acts_as_person(markup: Markup, first: int, stop: int) -> bool:
@@ -349,3 +359,26 @@ def _is_initial(markup: Markup, index: int) -> bool:
         and markup.words[index].gap == "."
         and (len(before) == 1 or before in ("st", "mt"))
     )
+
+
+def _is_name_after_all(markup: Markup, index: int) -> bool:
+    """Will, May and June, when they are no verb or month."""
+    word, before = markup.words[index], markup.span_at(index - 1)
+    if markup.cased and not word.capitalised:
+        return False
+    if before and before.type in (PERSON, PET) and before.form == Form.DESCRIPTION and not word.gap:
+        return markup.cased or word.key not in FUNCTION_WORDS or markup.key(index + 1) in ("is", "was", "has")
+    if word.key == "will" and markup.cased:
+        return not word.opens_sentence or markup.key(index + 1) in _HUMAN_VERBS | {"is", "was", "has", "and"}
+    surname = markup.continues(index + 1) and markup.is_proper(index + 1) and word.key != "will"
+    return markup.cased and (surname or _acts_as_person(markup, index, index + 1) or _is_cued(markup, index))
+
+
+def _whence(markup: Markup, name: Span) -> str:
+    """The "gym" of "Sam from the gym", but not the "school" of "I fetch Sam from school"."""
+    before = markup.words[name.first - 1] if joined(markup.words, name.first) else None
+    is_moved = before and before.tag[:2] in ("VB", "RP") and before.key not in _VERBS_WITH_HUMAN_OBJECTS
+    if markup.key(name.stop) != "from" or not joined(markup.words, name.stop) or is_moved:
+        return ""
+    keys = (markup.key(index) for index in range(name.stop + 1, name.stop + 4))
+    return next((key for key in keys if key not in FUNCTION_WORDS), "")

@@ -26,6 +26,7 @@ class Span(msgspec.Struct, array_like=True, gc=False):
     same: int = NOBODY  # an earlier span that the turn says is the same entity
     guess: str = ""  # a likely type, where none is known
     other: bool = False  # "the other Sam"
+    whence: str = ""  # the "work" of "Sam from work"
 
 
 class ParsedTurn(msgspec.Struct, frozen=True, array_like=True):

@@ -14,11 +14,14 @@ from harkback_graph.entities import Form
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import Span
 from harkback_graph.mentions.roles import ROLES
-from harkback_graph.text.lexicon import DETERMINERS, FUNCTION_WORDS, LIGHT_NOUNS, commonness
-from harkback_graph.text.words import keys_of, singular
+from harkback_graph.text.lexicon import DETERMINERS, FUNCTION_WORDS, LIGHT_NOUNS, commonness, word_class
+from harkback_graph.text.words import Word, keys_of, singular
 
 WEIGHTS_FILE = "term_weights.json"
 _MOST_WORDS = 4
+_OPINIONS = word_class("opinions")
+_FONDNESS = {"like", "love", "enjoy", "prefer", "hate", "about", "into"}
+_COLOURS = word_class("colours")
 
 
 @cache
@@ -56,7 +59,9 @@ def noun_phrases(markup: Markup) -> Iterator[tuple[range, int]]:
 
 def _is_noun(markup: Markup, index: int) -> bool:
     word = markup.words[index]
-    return word.tag.startswith("NN") and word.key[0].isalpha() and len(word.key) < 30
+    is_gerund = word.tag == "VBG" and word.dependency in ("dobj", "pobj", "nsubj", "csubj", "attr")
+    alone = is_gerund and not markup.continues(index + 1) and markup.key(index + 1) not in DETERMINERS
+    return (word.tag.startswith("NN") or alone) and word.key[0].isalpha() and len(word.key) < 30
 
 
 def _is_compounded(markup: Markup, index: int) -> bool:
@@ -94,8 +99,13 @@ def features(markup: Markup, first: int, stop: int) -> list[str]:
     ]
     if stop - first > 1:
         names.append(f"opening={opening.tag[:1]}{round(commonness(opening.key))}")
+        names.append(f"kind={_modifier_kind(opening)}")
     if before and before.dependency == "amod":
-        names.append(f"dropped={round(commonness(before.key))}")
+        names.append(f"dropped={_modifier_kind(before)}")
+    if opening.opens_sentence and not after:
+        names.append("alone")
+    if 0 <= head.head < len(words) and words[head.head].key in _FONDNESS:
+        names.append("liked")
     if singular(head.key) in LIGHT_NOUNS:
         names.append("light")
     if role := ROLES.get(singular(head.key)):
@@ -103,3 +113,15 @@ def features(markup: Markup, first: int, stop: int) -> list[str]:
     if head.key.endswith(("ing", "tion", "ness", "ity", "ment", "nce")):
         names.append(f"ending={head.key[-3:]}")
     return names
+
+
+def _modifier_kind(word: Word) -> str:
+    if word.tag.startswith("NN"):
+        return "noun"
+    if word.key in _OPINIONS or word.tag in ("JJR", "JJS"):
+        return "opinion"
+    if word.key in _COLOURS:
+        return "colour"
+    if word.capitalised and not word.opens_sentence:
+        return "proper"
+    return "classifying" if word.key.endswith(("al", "ic", "an", "ern", "ed", "ing", "ary", "ish")) else "other"

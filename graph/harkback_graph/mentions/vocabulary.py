@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from harkback_graph.entities import Form
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import Span
-from harkback_graph.text.lexicon import UNCOMMON, commonness, read_list
+from harkback_graph.text.lexicon import GIVEN_NAMES, RARE, UNCOMMON, commonness, read_list
 from harkback_graph.text.mishearing import misheard_phrases
 from harkback_graph.text.phrases import Phrases
 from harkback_graph.text.sounds import sound_keys
@@ -22,6 +22,8 @@ _ENDINGS = {
     "condition": re.compile(r"(itis|osis|a?emia|algia|opathy|noma|coma|phoma|plegia|thermia|cardia|phobia)$"),
 }
 _CONDITION_HEADS = {"disease", "syndrome", "disorder", "deficiency", "palsy"}
+_DOSING = re.compile(r"(prescribed( me| him| her)?|(put|started) (me|him|her) on|(dose|mg|milligrams) of|take my)$")
+_DOSES = {"mg", "milligram", "milligrams", "mcg", "micrograms", "tablets"}
 _SHORTEST_MISHEARD = 4  # consonants
 
 BUILT_IN = Phrases((term, type) for type, terms in read_list("vocabulary").items() for term in terms)
@@ -57,6 +59,8 @@ def find_listed_terms(markup: Markup) -> None:
             markup.add(
                 Span(index, index + 2, Form.TERM, keys_of(markup.words, index, index + 2), "condition")
             )
+        elif word.key not in GIVEN_NAMES and _is_dosed(markup, index):
+            markup.add(Span(index, index + 1, Form.TERM, word.key, "medication", 0.7))
         elif 6 < len(word.key) < 30 and commonness(word.key) < UNCOMMON - 0.4:
             for type, ending in _ENDINGS.items():
                 if ending.search(word.key) and not _is_part(markup, index, index + 1, type):
@@ -79,3 +83,11 @@ def find_misheard_medicines(markup: Markup) -> None:
     for first, stop, key in misheard_phrases(markup.words, _MEDICINES_BY_SOUND):
         if markup.is_free(first, stop):
             markup.add(Span(first, stop, Form.TERM, key, "medication", 0.7))
+
+
+def _is_dosed(markup: Markup, index: int) -> bool:
+    """Whether the words around an unknown word make it a medicine."""
+    if commonness(markup.key(index)) >= RARE or not markup.key(index).isalpha():
+        return False
+    lead = " ".join(markup.key(at) for at in range(index - 3, index))
+    return bool(_DOSING.search(lead)) or any(markup.key(at) in _DOSES for at in range(index + 1, index + 4))

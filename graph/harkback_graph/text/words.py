@@ -38,7 +38,6 @@ class Word:
     tag: str = ""  # Penn Treebank
     dependency: str = ""
     head: int = -1
-    interest: float = 0.0  # log odds that it names something worth an entity, from its vector alone
 
     @property
     def opens_sentence(self) -> bool:
