@@ -37,9 +37,8 @@ def link(rows: list[tuple[str, bool, str]]) -> list[list]:
 
 def report(name: str, right: int, found: int, labelled: int) -> None:
     precision, recall = right / max(found, 1), right / max(labelled, 1)
-    print(
-        f"{name:34} F1 {2 * right / max(found + labelled, 1):.3f}  precision {precision:.3f}  recall {recall:.3f}"
-    )
+    f1 = 2 * right / max(found + labelled, 1)
+    print(f"{name:34} F1 {f1:.3f}  precision {precision:.3f}  recall {recall:.3f}")
 
 
 def entity_at(mentions: list, start: int, end: int) -> int | None:

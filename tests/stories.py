@@ -29,7 +29,9 @@ def read_story(story):
             for mark in _MARK.finditer(marked):
                 start = len(_MARK.sub(r"\1", marked[: mark.start()]))
                 marks.append((number, start, start + len(mark[1]), mark[2]))
-            utterances.append(Utterance(number, _MARK.sub(r"\1", marked), f"call-{call}", by_agent=line != marked))
+            utterances.append(
+                Utterance(number, _MARK.sub(r"\1", marked), f"call-{call}", by_agent=line != marked)
+            )
     return utterances, marks
 
 

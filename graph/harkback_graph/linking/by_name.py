@@ -103,9 +103,15 @@ def _is_same_person(first: str, last: str, name: str) -> bool:
 
 def _conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) -> bool:
     types = {claim.type, profile.type} - {THING}
-    if (len(types) > 1 and types != _SITES) or (claim.gender and profile.gender and claim.gender != profile.gender):
+    if (len(types) > 1 and types != _SITES) or (
+        claim.gender and profile.gender and claim.gender != profile.gender
+    ):
         return True
-    return _title_conflicts(name, claim, profile) or _whence_conflicts(name, profile) or _role_conflicts(name, claim, profile, scene)
+    return (
+        _title_conflicts(name, claim, profile)
+        or _whence_conflicts(name, profile)
+        or _role_conflicts(name, claim, profile, scene)
+    )
 
 
 def _is_enough(name: Span, claim: Claim, profile: Profile, match: Match, scene: Scene) -> bool:
@@ -171,7 +177,11 @@ def _role_conflicts(name: Span, claim: Claim, profile: Profile, scene: Scene) ->
     if not roles:
         # One who has only been "Sam from work" or "Sam Hale" is not "my cousin Sam", nor the dog.
         formal = bool(profile.whence) or (profile.has_full_name and name.key not in profile.names)
-        return formal and (role.is_family or role.type == PET) and (bool(profile.whence) or scene.distance(profile) is None)
+        return (
+            formal
+            and (role.is_family or role.type == PET)
+            and (bool(profile.whence) or scene.distance(profile) is None)
+        )
     if any(known.suits(role) and (owner == claim.owner or known.type == PET) for owner, known in roles):
         return False
     own = [known for owner, known in roles if owner == claim.owner]

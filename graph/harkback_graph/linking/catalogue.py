@@ -31,7 +31,9 @@ class Catalogue:
         self._name_count = 0
         self._by_name: Phrases[list[int]] = Phrases()
         self._by_sound: dict[str, list[str]] = {}
-        self._unsounded: list[str] = []  # sounds cost more than all else, and only lower-case text needs them
+        # Sounds cost more than all else, so a name of several words gets them only once a text has one of
+        # its words as spelt. A name of one word waits under "", for the first lower-case text.
+        self._unsounded: dict[str, list[str]] = {}
 
     def __len__(self) -> int:
         """How many names and aliases it has."""
@@ -43,7 +45,8 @@ class Catalogue:
         for key in {split_title(name, entry.type)[1] for name in (entry.name, *entry.aliases)} - {""}:
             namesakes = self._by_name.setdefault(key, [])
             if not namesakes:
-                self._unsounded.append(key)
+                for word in key.split() if " " in key else [""]:
+                    self._unsounded.setdefault(word, []).append(key)
             namesakes.append(-len(self._entries))
 
     def entry(self, entity: int) -> CatalogueEntry | None:
@@ -54,7 +57,8 @@ class Catalogue:
         words = markup.words
         keys = [match[1] for first in range(len(words)) if (match := self._by_name.match(words, first))]
         if not markup.cased:
-            keys += [key for _, _, key in misheard_phrases(words, self._sounds())]
+            self._add_sounds(["", *(word.key for word in words)])
+            keys += [key for _, _, key in misheard_phrases(words, self._by_sound)]
         for key in keys:
             for entity in (self._by_name.get(key) or [])[:_MOST_NAMESAKES]:
                 if entity not in profiles.by_id:
@@ -62,11 +66,9 @@ class Catalogue:
                     for name in (entry.name, *entry.aliases):
                         profiles.learn_name(entity, name, entry.type)
 
-    def _sounds(self) -> dict[str, list[str]]:
-        for key in self._unsounded:
+    def _add_sounds(self, words: list[str]) -> None:
+        for key in [key for word in words for key in self._unsounded.pop(word, ())]:
             for sound in sound_keys(key):
                 alike = self._by_sound.setdefault(sound, [])
-                if len(alike) < _MOST_NAMESAKES and len(sound) >= _SHORTEST_SOUND:
+                if len(alike) < _MOST_NAMESAKES and len(sound) >= _SHORTEST_SOUND and key not in alike:
                     alike.append(key)
-        self._unsounded.clear()
-        return self._by_sound

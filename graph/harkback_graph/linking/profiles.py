@@ -34,7 +34,9 @@ class Profile:
     names: Counter[str] = field(default_factory=Counter)
     titles: set[str] = field(default_factory=set)
     whence: set[str] = field(default_factory=set)
-    roles: dict[tuple[str, str], int] = field(default_factory=dict)  # by owner and key: the last turn to say so
+    roles: dict[tuple[str, str], int] = field(
+        default_factory=dict
+    )  # by owner and key: the last turn to say so
     context: set[str] = field(default_factory=set)  # the keys mentioned beside it
     addressed: bool = False
     last: int = 0  # turn number
@@ -51,7 +53,9 @@ class Profile:
     @property
     def is_close(self) -> bool:
         """Family, a partner or a pet: never introduced by surname, or as being from somewhere."""
-        return any(role.is_family or role.type == PET or role.circle == "partner" for _, role in self.known_roles)
+        return any(
+            role.is_family or role.type == PET or role.circle == "partner" for _, role in self.known_roles
+        )
 
     @property
     def has_full_name(self) -> bool:
@@ -129,7 +133,7 @@ class Profiles:
                 self._index_name(key, profile)
 
     def learn_name(self, entity: int, name: str, type: str = THING) -> None:
-        """Learn a name that was given outright. Its type is in the giver's own words, so it rules nothing out."""
+        """Learn a name given outright. Its type is in the giver's own words, so it rules nothing out."""
         title, key = split_title(name, type)
         if not key:
             return

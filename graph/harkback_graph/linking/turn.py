@@ -25,6 +25,7 @@ from harkback_graph.text.lexicon import is_distinctive
 
 _WEAKEST_TERM = 0.2
 _RECURRENCE = 0.1  # a noun that comes up again is more likely to matter
+_MOST_SPANS = 2_000  # of one turn; past that it is a list, not speech
 _MOST_CONTEXT = 24  # keys; a long turn says little about any one name in it
 _GREETINGS = {
     "hi",
@@ -67,7 +68,7 @@ class TurnLinks:
     ) -> tuple[tuple[Mention, ...], tuple[Relation, ...]]:
         related = {stop for subject, _, target in parsed_relations for stop in (subject, target)}
         relations = list(parsed_relations)
-        spans = self._markup.spans()
+        spans = self._markup.spans()[:_MOST_SPANS]
         for span in spans:
             if span.same and self._is_listener(span):
                 span.same = NOBODY

@@ -107,7 +107,17 @@ def _match_role(markup: Markup, first: int) -> tuple[int, int, Role] | None:
 
 def _may_modify(markup: Markup, index: int) -> bool:
     word = markup.words[index]
-    if word.key in _TELLING or word.key in ("own", "wee", "first", "only", "two", "three", "four", "five", "six"):
+    if word.key in _TELLING or word.key in (
+        "own",
+        "wee",
+        "first",
+        "only",
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+    ):
         return True
     return word.key not in FUNCTION_WORDS and (
         not word.tag or word.tag[:2] in ("JJ", "NN") or word.tag == "VBG"

@@ -53,5 +53,6 @@ class MentionFinder:
         if not markup.cased:
             vocabulary.find_misheard_medicines(markup)
             names.find_lower_case_places(markup)
+        vocabulary.find_dosed_medicines(markup)
         names.find_names(markup)
         descriptions.find_owned_by_names(markup)

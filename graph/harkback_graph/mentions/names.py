@@ -31,6 +31,7 @@ _NUMBERED = dict.fromkeys(word_class("numbered places"), "place") | dict.fromkey
 _PET_THINGS = word_class("pet things")
 _HUMAN_VERBS = word_class("human verbs")
 _VERBS_WITH_HUMAN_OBJECTS = word_class("verbs with human objects")
+_VERBS = _HUMAN_VERBS | word_class("past tenses")
 _VAGUE = LIGHT_NOUNS - CALENDAR
 _SPEECH = {"says", "said", "reckons", "thinks", "rang", "phoned", "texted"}
 _ALSO_NAMES = {"will", "may", "april", "june", "august"}
@@ -70,7 +71,11 @@ def _read_number(markup: Markup, first: int) -> tuple[int, str]:
             groups[-1] += value
         else:
             groups.append(value)
-    letter = markup.key(stop) if groups and joined(markup.words, stop) and markup.key(stop) in ("b", "c", "d", "e", "f") else ""
+    letter = (
+        markup.key(stop)
+        if groups and joined(markup.words, stop) and markup.key(stop) in ("b", "c", "d", "e", "f")
+        else ""
+    )
     return stop + bool(letter), "".join(map(str, groups)) + letter
 
 
@@ -287,14 +292,17 @@ def _is_surname(markup: Markup, index: int) -> bool:
     word, before = markup.words[index], markup.key(index - 1)
     if word.key == before or word.key in LIGHT_NOUNS or ROLES.get(word.key) or word.key in TITLES:
         return False
-    if _is_title_after(markup, index):
+    inflected = word.key.endswith(("ed", "ing", "s")) and commonness(word.key) > UNCOMMON - 0.4
+    if _is_title_after(markup, index) or word.key in _VERBS or (inflected and word.tag != "NNP"):
         return False
     if word.key in NAME_ENDINGS:
         return may_be_noun(word) or word.tag == "JJ"
     if len(before) == 1 or _is_unknown(markup, index):
         return True
     if is_given_name(before):
-        return commonness(word.key) < {"NNP": EVERYDAY, "NN": UNCOMMON}.get(word.tag, 0)
+        return commonness(word.key) < {"NNP": UNCOMMON if inflected else EVERYDAY, "NN": UNCOMMON}.get(
+            word.tag, 0
+        )
     return word.tag == "NNP" and commonness(word.key) < UNCOMMON and word.key not in GIVEN_NAMES
 
 
@@ -327,7 +335,7 @@ def _is_tagged_as_name(markup: Markup, index: int) -> bool:
     """The tagger calls many a plain noun proper, so the word must be uncommon too."""
     word = markup.words[index]
     level = commonness(word.key)
-    if level >= UNCOMMON or markup.key(index - 1) in DETERMINERS and not word.gap or not word.key.isalpha():
+    if level >= UNCOMMON or (markup.key(index - 1) in DETERMINERS and not word.gap) or not word.key.isalpha():
         return False
     acts = may_be_noun(word) and word.tag != "NNS" and _acts_as_person(markup, index, index + 1)
     before_surname = may_be_noun(word) and markup.continues(index + 1) and _is_unknown(markup, index + 1)

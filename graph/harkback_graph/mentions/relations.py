@@ -2,41 +2,41 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from harkback_graph.entities import THING, Form
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import ME, YOU, Span
 from harkback_graph.mentions.roles import BEINGS, PERSON
+from harkback_graph.text.lexicon import word_class
 
 _FILLER = r"( (now|still|over|down|up|back|out|here|there|\w+s|part time|full time))?"
 _ARTICLE = r"( (a|an|the|some|my|his|her))?"
+_SITE = "organisation place thing"
 
-# The predicate, the words just before its object, the object's types, and the type that the cue implies.
+# The predicate, the object's types, the type that the cue implies, and the words just before the object.
 _CUES = [
-    (predicate, re.compile(rf"(?:^| )({cue}){_ARTICLE}$"), types.split(), implied)
-    for predicate, cue, types, implied in [
-        ("works_at", rf"(work|works|working|job){_FILLER} (at|for)|(started|job) (with|at)|employed (at|by)",
-         "organisation place thing", "organisation"),
-        ("lives_in", rf"(live|lives|living|based|settled){_FILLER} (in|at|on)|(moved|relocated){_FILLER} to",
-         "place thing", "place"),
-        ("comes_from", r"(born|grew up|raised) in|(am|m|is|s|come|comes|originally) from", "place", ""),
-        ("studies_at", r"(study|studies|studying|enrolled|student) at", "organisation place thing", "organisation"),
-        ("married_to", r"married( to)?", "person thing", PERSON),
-        ("takes", r"take|takes|taking|took|started|prescribed|on", "medication", ""),
-        ("stopped_taking", r"(stopped|quit)( taking)?|off", "medication", ""),
-        ("allergic_to", r"(allergic|allergy|intolerant) to", "medication thing", ""),
-        ("has_condition", r"have|has|ve|got|(diagnosed|living) with|(suffer|suffers) from", "condition", ""),
-        ("drives", r"drive|drives|driving|ride|rides|bought", "vehicle", ""),
-        ("does", r"play|plays|playing|do|does|doing|go|goes|took up|started", "activity", ""),
-        ("owns", r"own|owns|bought|buying|runs|founded", "organisation product", ""),
+    (predicate, types.split(), implied, re.compile(rf"(?:^| )({cue}){_ARTICLE}$"))
+    for predicate, types, implied, cue in [
+        ("works_at", _SITE, "organisation", rf"(works?|working|job|employed){_FILLER} (at|for|by)"),
+        ("works_at", _SITE, "organisation", "(started|job) (with|at)"),
+        ("lives_in", "place thing", "place", rf"(lives?|living|based|settled){_FILLER} (in|at|on)"),
+        ("lives_in", "place thing", "place", rf"(moved|relocated){_FILLER} to"),
+        ("comes_from", "place", "", "(born|grew up|raised) in|(am|m|is|s|comes?|originally) from"),
+        ("studies_at", _SITE, "organisation", "(study|studies|studying|enrolled|student) at"),
+        ("married_to", "person thing", PERSON, "married( to)?"),
+        ("stopped_taking", "medication", "", "(stopped|quit)( taking)?|off"),
+        ("takes", "medication", "", "takes?|taking|took|started|prescribed|on"),
+        ("allergic_to", "medication thing", "", "(allergic|allergy|intolerant) to"),
+        ("has_condition", "condition", "", "have|has|ve|got|(diagnosed|living) with|suffers? from"),
+        ("drives", "vehicle", "", "drives?|driving|rides?|bought"),
+        ("does", "activity", "", "plays?|playing|do|does|doing|go|goes|took up|started"),
+        ("owns", "organisation product", "", "owns?|bought|buying|runs|founded"),
     ]
-]  # fmt: skip
-_PRESCRIBES = re.compile(
-    r"(has |had |s )?(prescribed|prescribes|gave|(put|started|has|got) \w+ on)( (me|him|her|some|the))*"
-)
-_PRESCRIBED_BY = re.compile(r"((is|was|s|comes|came) )?(prescribed by|from)")
-_DOUBT = {"not", "never", "dont", "doesnt", "didnt", "isnt", "wasnt", "cant", "wont", "no", "if", "might", "should",
-          "would", "could", "may", "will", "used", "want", "wants", "whether", "wish", "thinking", "maybe"}  # fmt: skip
+]
+_PRESCRIBES = re.compile(r"(has |had )?(prescribe[ds]|gave|(put|started|has|got) \w+ on)( (me|some|the))*")
+_PRESCRIBED_BY = re.compile(r"((is|was|comes|came) )?(prescribed by|from)")
+_DOUBT = word_class("doubt")
 _ASKING = {"do", "does", "did", "can", "are", "have", "is", "shall"}
 _PERSONS = {"i": ME, "we": ME, "me": ME, "you": YOU}
 _CUE_WORDS = 5
@@ -45,7 +45,7 @@ _CUE_WORDS = 5
 def find_relations(markup: Markup) -> list[tuple[int, str, int]]:
     spans = markup.spans()
     relations = [relation for span in spans if span.form != Form.PRONOUN for relation in _cued(markup, span)]
-    for first, second in zip(spans, spans[1:], strict=False):
+    for first, second in pairwise(spans):
         if 0 < second.first - first.stop <= _CUE_WORDS:
             between = " ".join(word.key for word in markup.words[first.stop : second.first])
             if second.type == "medication" and _is_being(first) and _PRESCRIBES.fullmatch(between):
@@ -70,7 +70,7 @@ def _cued(markup: Markup, target: Span) -> Iterator[tuple[int, str, int]]:
     while first > max(target.first - _CUE_WORDS, 0) and not markup.words[first].gap:
         first -= 1
     lead = " ".join(f"{word.key} {word.clitic}".strip() for word in markup.words[first : target.first])
-    for predicate, cue, types, implied in _CUES:
+    for predicate, types, implied, cue in _CUES:
         if target.type not in types or not (match := cue.search(lead)):
             continue
         if implied and implied != PERSON and target.guess == PERSON and predicate != "lives_in":

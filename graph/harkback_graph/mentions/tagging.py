@@ -40,7 +40,7 @@ class Tagger:
                 _copy_tags(doc, markup, count)
 
     def type_names(self, turns: Sequence[Markup]) -> None:
-        """The recogniser costs more than the rest together, so it sees only the words around untyped names."""
+        """Entity recognition costs more than the rest, so it sees just the words around untyped names."""
         if "ner" not in self._nlp.pipe_names:
             return
         names, windows = [], []

@@ -43,7 +43,7 @@ def find_terms(markup: Markup, weights: Mapping[str, float] | None = None) -> No
 def noun_phrases(markup: Markup) -> Iterator[tuple[range, int]]:
     """Each run of nouns: the words at which its term could start (adjectives are optional), and its stop."""
     stop = 0
-    for index, word in markup.free_words():
+    for index, _ in markup.free_words():
         if index < stop or not _is_noun(markup, index):
             continue
         stop = index + 1
@@ -124,4 +124,6 @@ def _modifier_kind(word: Word) -> str:
         return "colour"
     if word.capitalised and not word.opens_sentence:
         return "proper"
-    return "classifying" if word.key.endswith(("al", "ic", "an", "ern", "ed", "ing", "ary", "ish")) else "other"
+    return (
+        "classifying" if word.key.endswith(("al", "ic", "an", "ern", "ed", "ing", "ary", "ish")) else "other"
+    )

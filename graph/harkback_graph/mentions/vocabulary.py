@@ -22,7 +22,9 @@ _ENDINGS = {
     "condition": re.compile(r"(itis|osis|a?emia|algia|opathy|noma|coma|phoma|plegia|thermia|cardia|phobia)$"),
 }
 _CONDITION_HEADS = {"disease", "syndrome", "disorder", "deficiency", "palsy"}
-_DOSING = re.compile(r"(prescribed( me| him| her)?|(put|started) (me|him|her) on|(dose|mg|milligrams) of|take my)$")
+_DOSING = re.compile(
+    r"(prescribed( me| him| her)?|(put|started) (me|him|her) on|(dose|mg|milligrams) of|take my)$"
+)
 _DOSES = {"mg", "milligram", "milligrams", "mcg", "micrograms", "tablets"}
 _SHORTEST_MISHEARD = 4  # consonants
 
@@ -59,8 +61,6 @@ def find_listed_terms(markup: Markup) -> None:
             markup.add(
                 Span(index, index + 2, Form.TERM, keys_of(markup.words, index, index + 2), "condition")
             )
-        elif word.key not in GIVEN_NAMES and _is_dosed(markup, index):
-            markup.add(Span(index, index + 1, Form.TERM, word.key, "medication", 0.7))
         elif 6 < len(word.key) < 30 and commonness(word.key) < UNCOMMON - 0.4:
             for type, ending in _ENDINGS.items():
                 if ending.search(word.key) and not _is_part(markup, index, index + 1, type):
@@ -80,14 +80,15 @@ def _is_part(markup: Markup, first: int, stop: int, type: str) -> bool:
 
 def find_misheard_medicines(markup: Markup) -> None:
     """A recogniser writes a drug that it does not know as words that it does: "met forming"."""
-    for first, stop, key in misheard_phrases(markup.words, _MEDICINES_BY_SOUND):
+    for first, stop, key in misheard_phrases(markup.words, _MEDICINES_BY_SOUND, loosely=True):
         if markup.is_free(first, stop):
             markup.add(Span(first, stop, Form.TERM, key, "medication", 0.7))
 
 
-def _is_dosed(markup: Markup, index: int) -> bool:
-    """Whether the words around an unknown word make it a medicine."""
-    if commonness(markup.key(index)) >= RARE or not markup.key(index).isalpha():
-        return False
-    lead = " ".join(markup.key(at) for at in range(index - 3, index))
-    return bool(_DOSING.search(lead)) or any(markup.key(at) in _DOSES for at in range(index + 1, index + 4))
+def find_dosed_medicines(markup: Markup) -> None:
+    """An unknown word that is prescribed, or comes with a dose."""
+    for index, word in markup.free_words():
+        if commonness(word.key) < RARE and word.key.isalpha() and word.key not in GIVEN_NAMES:
+            lead = " ".join(markup.key(at) for at in range(index - 3, index))
+            if _DOSING.search(lead) or any(markup.key(at) in _DOSES for at in range(index + 1, index + 4)):
+                markup.add(Span(index, index + 1, Form.TERM, word.key, "medication", 0.7))

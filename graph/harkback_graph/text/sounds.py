@@ -7,6 +7,7 @@ with Mariana, and part Siobhan from Shivon. So vowels are kept, and a name may h
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import zip_longest
 
 from harkback_graph.text.lexicon import GIVEN_NAMES, RARE, commonness
 
@@ -42,7 +43,8 @@ _ENGLISH = _rules(
     r"(?<=[aeiou])gh|(?<=[^aeiou])h|h(?![aeiouy])> "
     r"(?<![aeiou])a([^aeiouy])e(?=$|l[iy])>A\1 (?<![aeiou])i([^aeiouyn])e$>I\1 "
     r"(?<=[aeiouyAI][^aeiouy])e$|(?<=[aeiouy][^aeiouy]{2})e$> (ey|ie|ee|y)$>i "
-    r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$>u a[iy]|e[iy]|ae>A e[ea]|ie>i a[uw](?![aeiou])|o[aw](?![aeiou])|oe$>o "
+    r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$>u a[iy]|e[iy]|ae>A e[ea]y?|ie>i "
+    r"a[uw](?![aeiou])|o[aw](?![aeiou])|oe$>o "
     r"(?<=[aeiou])y(?=[aeiou])> (?<=.)y|^y(?=u)>i (?<=j)eo>e ^iu>u (.)\1+>\1"
 )
 
@@ -104,6 +106,9 @@ def extend_sound_key(sound_key: str, word: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def likeness(one: str, other: str) -> Likeness:
+    ours, theirs = one.split(), other.split()
+    if len(ours) == len(theirs) > 1:  # a shared surname must not carry Tim over to Tom
+        return min(likeness(a, b) if a != b else Likeness.SAME for a, b in zip(ours, theirs, strict=True))
     both_names = one in GIVEN_NAMES and other in GIVEN_NAMES
     if both_names and GIVEN_NAMES[one] + GIVEN_NAMES[other] == 3:  # Daniel and Danielle
         return Likeness.NONE
@@ -126,9 +131,10 @@ def _near(first: str, second: str, strict: bool) -> bool:
         return False
     pairs = zip(reversed(ours), reversed(theirs), strict=False)
     differences = [{a, b} for a, b in pairs if a != b]
+    consonants = [reading.translate(_WITHOUT_VOWELS) for reading in (first, second)]
     if len(outline) >= 5 and not strict:
-        return len(differences) <= max(2, len(ours) // 2)
-    if first.translate(_WITHOUT_VOWELS) != second.translate(_WITHOUT_VOWELS):
+        return len(differences) <= 2 and sum(a != b for a, b in zip_longest(*consonants)) <= 1
+    if consonants[0] != consonants[1]:
         return False
     if strict or len(outline) < 3:
         close = not strict and {ours[0], theirs[0]} in _CLOSE_VOWELS

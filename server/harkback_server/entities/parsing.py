@@ -26,8 +26,8 @@ def missing_model_warning(settings: EntitySettings) -> str:
     if _model_meta(settings.model):
         return ""
     return (
-        f"the spaCy model {settings.model} is not installed, so mentions come from rules alone. Install it with "
-        f"`python -m spacy download {settings.model}` and restart; stored turns are then linked again"
+        f"the spaCy model {settings.model} is not installed, so mentions come from rules alone. "
+        f"Run `python -m spacy download {settings.model}` and restart; stored turns are then linked again"
     )
 
 

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 _PIECE_TURNS = 64
 _PIECE_CHARACTERS = 10_000
-# A result stays under the 4 MiB that gRPC clients accept by default.
-_MOST_MENTIONS = 10_000
 
 
 @dataclass
@@ -150,11 +148,6 @@ class LinkStream:
         turn, known = linked
         least = 0 if self._first.include_weak else LISTED_CONFIDENCE
         mentions = [mention for mention in turn.mentions if mention.confidence >= least]
-        if len(mentions) > _MOST_MENTIONS:
-            result.error = (
-                f"text: has {len(mentions):,} mentions, over the limit of {_MOST_MENTIONS:,}; split it"
-            )
-            return
         for mention in mentions:
             entity = known[mention.entity]
             result.mentions.add(

@@ -1,7 +1,7 @@
 import pytest
+from tests.stories import listed
 
 from harkback_graph.mentions.finder import MentionFinder
-from tests.stories import listed
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,14 @@ def test_it_finds(text, mention, type):
 
 
 @pytest.mark.parametrize(
-    "text", ["Okay, thanks. See you on Monday.", "um yeah i think so", "Will you ring in May?", "I miss you a lot.", ""]
+    "text",
+    [
+        "Okay, thanks. See you on Monday.",
+        "um yeah i think so",
+        "Will you ring in May?",
+        "I miss you a lot.",
+        "",
+    ],
 )
 def test_small_talk_has_no_mentions(text):
     assert listed(text) == {}

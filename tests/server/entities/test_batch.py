@@ -38,7 +38,9 @@ def test_stored_texts_get_the_stored_ids_and_are_stored_once(client, user):
 
 async def test_the_async_client_links_against_a_catalogue(async_client):
     catalogue = [{"id": "sku-1", "name": "Aurora Kettle", "type": "appliance", "aliases": ["AK-200"]}]
-    [result] = [one async for one in async_client.link_entities(["is the ak 200 in stock"], catalogue=catalogue)]
+    [result] = [
+        one async for one in async_client.link_entities(["is the ak 200 in stock"], catalogue=catalogue)
+    ]
     mention = spans(result)["ak 200"]
     assert (mention.entity_id, mention.entity_name, mention.type) == ("sku-1", "Aurora Kettle", "appliance")
 
@@ -63,11 +65,17 @@ def test_options_that_cannot_work_are_refused(client, options, cause):
 
 
 def test_the_command_links_a_file_against_a_catalogue_and_goes_on_past_a_bad_row(cli, tmp_path):
-    (tmp_path / "rows.jsonl").write_text('{"id": 7, "text": "Ask Bex."}\n{oops\n\n{"text": "Rebecca Lin left."}\n')
+    (tmp_path / "rows.jsonl").write_text(
+        '{"id": 7, "text": "Ask Bex."}\n{oops\n\n{"text": "Rebecca Lin left."}\n'
+    )
     (tmp_path / "staff.csv").write_text("id,name,type,aliases\ne1,Rebecca Lin,person,Bex|Becky\n")
     done = cli("link", tmp_path / "rows.jsonl", "--catalogue", tmp_path / "staff.csv")
     first, bad, last = map(json.loads, done.stdout.splitlines())
-    assert (first["id"], first["mentions"][0]["entity_id"], last["mentions"][0]["entity_id"]) == ("7", "e1", "e1")
+    assert (first["id"], first["mentions"][0]["entity_id"], last["mentions"][0]["entity_id"]) == (
+        "7",
+        "e1",
+        "e1",
+    )
     assert bad["error"]
     assert "rows.jsonl, line 2" in done.stderr
     assert done.returncode == 1

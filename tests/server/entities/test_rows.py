@@ -21,7 +21,12 @@ def test_a_spreadsheets_export_is_read(read):
 
 
 def test_a_stray_quote_or_cell_spoils_only_its_own_row(read):
-    assert read("a.csv", b'id,text\n1,"open\n2,fine\n3,too,many\n4,last\n') == {2: None, 3: "fine", 4: None, 5: "last"}
+    assert read("a.csv", b'id,text\n1,"open\n2,fine\n3,too,many\n4,last\n') == {
+        2: None,
+        3: "fine",
+        4: None,
+        5: "last",
+    }
 
 
 def test_bytes_that_are_not_utf8_spoil_only_their_own_row(read):

@@ -31,7 +31,7 @@ def test_parallel_calls_about_one_doctor_make_one_entity(client, user):
 
 def test_a_person_is_found_under_either_spelling(client, user):
     tell(client, user, "siobhan rang", "i owe shivon a call", "my sister siobhan is coming")
-    [entity] = set(ids(client, user)[text] for text in ("siobhan", "shivon", "my sister"))
+    [entity] = {ids(client, user)[text] for text in ("siobhan", "shivon", "my sister")}
     assert [next(client.find_entities(user, name)).id for name in ("siobhan", "shivon")] == [entity, entity]
 
 
@@ -60,7 +60,11 @@ def test_later_mentions_follow_an_alias_and_a_split(client, user):
     new = client.split_entity(user, found["caitlin"], text="Kaitlyn").entity_id
     tell(client, user, "the duchess came round", "kaitlyn came round")
     later = ids(client, user)
-    assert (later["the duchess"], later["kaitlyn"], later["caitlin"]) == (found["Margit"], new, found["caitlin"])
+    assert (later["the duchess"], later["kaitlyn"], later["caitlin"]) == (
+        found["Margit"],
+        new,
+        found["caitlin"],
+    )
 
 
 def test_corrections_hold_through_a_relink_a_rebuild_and_a_new_parser(tmp_path):
