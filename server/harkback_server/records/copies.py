@@ -91,14 +91,12 @@ class Copies:
             return
         with self._locked(user_key) as copy:
             self._catch_up(copy)
-            found = {
-                copy.loaded[number]: self._run(collect_phrases, copy.folder, number)
-                for number in cleared
-                if number in copy.loaded
-            }
-        with self._journal.write() as connection:
-            for collection, phrases in found.items():
-                stored.store_phrases(connection, user_key, collection, phrases)
+            collections = [copy.loaded[number] for number in cleared if number in copy.loaded]
+        # Without the lock, so that no query waits. If a write gets in first, the journal ignores these.
+        for collection in collections:
+            if phrases := self._run(collect_phrases, copy.folder, collection.number):
+                with self._journal.write() as connection:
+                    stored.store_phrases(connection, user_key, collection, phrases)
 
     def index_settled(self) -> None:
         """Indexes the copies whose bulk loads seem to be over."""

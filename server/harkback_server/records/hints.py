@@ -30,7 +30,7 @@ class Hints:
         return one_line(find_hint(phrases, question)) if phrases else ""
 
     def take_lacking(self) -> set[int]:
-        """The users whose phrases were found cleared, as they stay if the service stops just after a write."""
+        """The users whose phrases were found cleared, as when the service stopped just after a write."""
         with self._lock:
             lacking, self._lacking = self._lacking, set()
         return lacking

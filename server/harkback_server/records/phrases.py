@@ -26,13 +26,15 @@ _PART = "~"  # marks a word that is only part of a value, as in "POS DEBIT STARB
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:'[^\W_]+)?")
 _DROPPED = re.compile("['’]s\\b|[\u0300-\u036f]")
-# Only after one of these, or with a capital, is a word likely to be a name rather than any word.
 _BEFORE_A_NAME = frozenset(["at", "from", "on", "to", "with", "pay", "paid"])
 
 
-def collect_phrases(folder: Path, number: int) -> bytes:
+def collect_phrases(folder: Path, number: int) -> bytes | None:
     """Runs in a child process. Where columns share a value, the more important one keeps it."""
-    shape = read_shape(folder, number)
+    try:
+        shape = read_shape(folder, number)
+    except FileNotFoundError:  # the copy has just been deleted
+        return None
     columns = [c for c in shape.by_importance() if not shape.is_plaid or c.name in plaid.MAIN_COLUMNS]
     whole: dict[str, str] = {}
     parts: dict[str, str] = {}
@@ -46,7 +48,7 @@ def collect_phrases(folder: Path, number: int) -> bytes:
             if len(words) > 1 and len(parts) < _MOST_PHRASES and not column.path[1:]:
                 for word in words:
                     if len(word) > 3 and word.isalpha() and word not in STOP_WORDS:
-                        parts.setdefault(_PART + _phrase([word]), f"{place} is LIKE '%{word}%'")
+                        parts.setdefault(_PART + _phrase([word]), f"{place} has text LIKE '%{word}%'")
     phrases = {phrase: hint for phrase, hint in whole.items() if len(phrase) > (2 if phrase.isascii() else 1)}
     return msgspec.msgpack.encode(phrases | parts)
 
@@ -75,11 +77,14 @@ def find_hint(phrases: Phrases, question: str) -> str:
                 hint, covered = longer, end + 1
         if hint:
             found[hint] = (True, sum(map(len, words[start:covered])))
-        elif start and (words[start - 1] in _BEFORE_A_NAME or not spoken[start].islower()):
-            if hint := phrases.get(_PART + _phrase([word])):
-                found[hint] = (False, len(word))
+        elif _may_be_a_name(spoken, start) and (hint := phrases.get(_PART + _phrase([word]))):
+            found[hint] = (False, len(word))
     best = sorted(found, key=found.__getitem__, reverse=True)
-    return f"Query the records with SQL: {'; '.join(best[:2])}." if best else ""
+    return f"Open to SQL queries: {'; '.join(best[:2])}." if best else ""
+
+
+def _may_be_a_name(spoken: Sequence[str], place: int) -> bool:
+    return place > 0 and (spoken[place - 1] in _BEFORE_A_NAME or not spoken[place].islower())
 
 
 def _sayable_values(column: Column, count: int) -> Iterator[str]:

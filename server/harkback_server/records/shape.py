@@ -118,4 +118,6 @@ def read_shape(folder: Path, number: int) -> Shape:
 def write_shape(folder: Path, number: int, shape: Shape) -> None:
     for column in shape.columns:
         column.trim()
-    (folder / f"{number}.shape").write_bytes(msgspec.msgpack.encode(shape))
+    # Swapped in whole, as it is read without a lock.
+    (folder / "next.shape").write_bytes(msgspec.msgpack.encode(shape))
+    (folder / "next.shape").replace(folder / f"{number}.shape")

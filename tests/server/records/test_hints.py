@@ -24,11 +24,11 @@ def shopper(new_owner):
     ],
 )
 def test_a_named_value_gives_its_collection_column_and_spelling(shopper, question, value):
-    assert shopper.hint(question) == f"Query the records with SQL: spending.merchant has {value}."
+    assert shopper.hint(question) == f"Open to SQL queries: spending.merchant has {value}."
 
 
 def test_a_name_inside_a_statement_line_is_found(shopper):
-    assert "spending.line is LIKE '%walgreens%'" in shopper.hint("what did I spend at walgreens")
+    assert "spending.line has text LIKE '%walgreens%'" in shopper.hint("what did I spend at walgreens")
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def read_csv(text: str, options: FileOptions, tell: Callable[[str], None]) -> li
 
 
 def column_name(title: str) -> str:
-    """One that a query need not quote: "Amount (EUR)" and "RunningBalance" give amount_eur, running_balance."""
+    """One that a query need not quote: "Amount (EUR)" is amount_eur, and "CheckNumber" check_number."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", title)).replace("#", " no ")
     kept = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in spaced)
     return "_".join(kept.lower().split())

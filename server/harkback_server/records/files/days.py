@@ -12,7 +12,8 @@ from harkback_server.records.files.options import DateOrder
 _DATE = re.compile(
     r"(?:[A-Za-z]{3,9},? )??(?P<first>\d{1,4}|[A-Za-z]{3,9})(?:st|nd|rd|th)?(?P<gap>[-/. ]) ?"
     r"(?P<second>\d{1,2}|[A-Za-z]{3,9})(?:st|nd|rd|th)?[.,]?(?P=gap)? ?(?<!\d)(?P<third>\d{1,4})"
-    r"(?:(?:T|,? )(?P<clock>\d{1,2}:\d\d[\d:.]{0,13}(?: ?[AaPp][Mm])?)(?P<zone> ?(?:Z|UTC|[-+]\d\d:?\d\d))?)?",
+    r"(?:(?:T|,? )(?P<clock>\d{1,2}:\d\d[\d:.]{0,13}(?: ?[AaPp][Mm])?)"
+    r"(?P<zone> ?(?:Z|UTC|[-+]\d\d:?\d\d))?)?",
     re.ASCII,
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)", re.ASCII)

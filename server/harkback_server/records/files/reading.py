@@ -28,8 +28,8 @@ def read_file(path: Path, options: FileOptions, tell: Callable[[str], None]) -> 
         text = path.read_text(options.encoding)
     except UnicodeError:
         raise InvalidInputError(
-            f"it is not {options.encoding.removesuffix('-sig')} text. Save it as UTF-8, or give its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16"
+            f"it is not {options.encoding.removesuffix('-sig')} text. Save it as UTF-8, "
+            "or give its encoding, such as --encoding cp1252 or --encoding utf-16"
         ) from None
     except LookupError:
         raise InvalidInputError(f"--encoding {options.encoding} is not a known encoding") from None
