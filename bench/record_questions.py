@@ -58,7 +58,9 @@ def questions(held: list[Payment]) -> dict[str, tuple[str, Rows]]:
     coffee = [p for p in out if p.detailed == "FOOD_AND_DRINK_COFFEE"]
     fuel = totals((p for p in held if p.merchant == "Shell"), lambda p: p.day[:4])
     visits = Counter(p.merchant for p in held if p.merchant)
-    largest = {primary: max(p.amount for p in held if p.primary == primary) for primary in {p.primary for p in held}}
+    largest = {
+        primary: max(p.amount for p in held if p.primary == primary) for primary in {p.primary for p in held}
+    }
     return {
         "spent at one merchant in a year": (
             "SELECT SUM(amount) FROM transactions WHERE merchant_name = 'Starbucks' "
@@ -104,7 +106,8 @@ def questions(held: list[Payment]) -> dict[str, tuple[str, Rows]]:
             totals(held, lambda p: p.account),
         ),
         "online against in store": (
-            "SELECT payment_channel, SUM(amount) FROM transactions WHERE date >= '2025-01-01' GROUP BY 1 ORDER BY 1",
+            "SELECT payment_channel, SUM(amount) FROM transactions WHERE date >= '2025-01-01' "
+            "GROUP BY 1 ORDER BY 1",
             totals((p for p in held if p.day >= "2025"), lambda p: p.channel),
         ),
         "most visited merchants": (
@@ -127,18 +130,21 @@ def questions(held: list[Payment]) -> dict[str, tuple[str, Rows]]:
             sorted(largest.items()),
         ),
         "running total by month": (
-            "SELECT strftime('%Y-%m', date) AS month, SUM(SUM(amount)) OVER (ORDER BY strftime('%Y-%m', date)) "
+            "SELECT strftime('%Y-%m', date) AS month, "
+            "SUM(SUM(amount)) OVER (ORDER BY strftime('%Y-%m', date)) "
             "FROM transactions WHERE date >= '2025-01-01' GROUP BY month ORDER BY month",
             list(zip(dict(months), accumulate(dict(months).values()), strict=True)),
         ),
         "fuel against the year before": (
             "WITH years AS (SELECT CAST(strftime('%Y', date) AS INTEGER) AS year, SUM(amount) AS spent "
             "FROM transactions WHERE merchant_name = 'Shell' GROUP BY year) "
-            "SELECT a.year, ROUND(a.spent - b.spent, 2) FROM years a JOIN years b ON b.year = a.year - 1 ORDER BY 1",
+            "SELECT a.year, ROUND(a.spent - b.spent, 2) FROM years a "
+            "JOIN years b ON b.year = a.year - 1 ORDER BY 1",
             [(int(year), spent - fuel[n][1]) for n, (year, spent) in enumerate(fuel[1:])],
         ),
         "rides at weekends": (
-            "SELECT SUM(amount) FROM transactions WHERE name LIKE '%uber%' AND strftime('%w', date) IN ('0', '6')",
+            "SELECT SUM(amount) FROM transactions WHERE name LIKE '%uber%' "
+            "AND strftime('%w', date) IN ('0', '6')",
             [(total(p for p in held if "UBER" in p.name and date.fromisoformat(p.day).weekday() >= 5),)],
         ),
         "one postal code, by city": (

@@ -13,12 +13,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-
 from bench.plaid_transactions import transactions
 from bench.record_questions import Payment, answer, questions
+from tests.servers import Server
+
 from harkback import Client
 from harkback_server.data_folder import storage_bytes
-from tests.servers import Server
 
 USER = "bench"
 BATCH = 5000
@@ -44,7 +44,9 @@ def load(client: Client, count: int) -> list[Payment]:
     stored = milliseconds(partial(client.stream_records, USER, "transactions", batches))
     ready = stored + milliseconds(partial(answer, client, USER, "SELECT COUNT(*) FROM transactions"))
     print(f"{count:,} records, {sum(map(len, batches)) / 1e6:.0f} MB of JSON")
-    print(f"stored durably in {stored / 1000:.1f} s; indexed and first query answered at {ready / 1000:.1f} s\n")
+    print(
+        f"stored durably in {stored / 1000:.1f} s; indexed and first query answered at {ready / 1000:.1f} s\n"
+    )
     return payments
 
 
@@ -81,7 +83,9 @@ def main() -> None:
             time_upserts(client, count)
             report("describe", [milliseconds(partial(client.describe_records, USER)) for _ in range(REPEATS)])
         used = storage_bytes(server.data)
-        print(f"\ndisk: journal {used['journal'] / 1e6:.0f} MB, throwaway copy {used['records'] / 1e6:.0f} MB")
+        print(
+            f"\ndisk: journal {used['journal'] / 1e6:.0f} MB, throwaway copy {used['records'] / 1e6:.0f} MB"
+        )
     raise SystemExit(not all_right)
 
 

@@ -14,6 +14,7 @@ from harkback.v1 import record_pb2 as pb
 Records = str | Mapping[str, object] | Iterable[Mapping[str, object]]
 
 _BATCH_CHARACTERS = 4 << 20
+_BATCH_RECORDS = 20_000
 _DECIMAL_MARK = new_id()  # `json` cannot write a Decimal as a number, so it goes through a marked string
 _MARKED_DECIMAL = re.compile(f'"{_DECIMAL_MARK}([^"]*)"')
 
@@ -122,7 +123,9 @@ def _batches(records: Iterable[Mapping[str, object] | str]) -> Iterator[str]:
         if not isinstance(record, str):
             waiting.append(_to_json(record))
             size += len(waiting[-1])
-        if waiting and (isinstance(record, str) or size >= _BATCH_CHARACTERS):
+        if waiting and (
+            isinstance(record, str) or size >= _BATCH_CHARACTERS or len(waiting) == _BATCH_RECORDS
+        ):
             yield f"[{','.join(waiting)}]"
             waiting, size = [], 0
         if isinstance(record, str):

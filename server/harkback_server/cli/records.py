@@ -70,9 +70,8 @@ def import_(
             removed = f", removed {done.removed:,}" if done.removed else ""
             show(f"{path}: stored {counted(done.stored, 'record')}{removed}.")
     held = done.collection
-    show(
-        f"{held.name} has {counted(held.record_count, 'record')}, keyed by {held.key_field or 'their content'}."
-    )
+    keyed_by = held.key_field or "their content"
+    show(f"{held.name} has {counted(held.record_count, 'record')}, keyed by {keyed_by}.")
 
 
 @records.command()

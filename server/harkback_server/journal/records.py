@@ -16,12 +16,10 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
-    bindparam,
     delete,
     select,
     update,
 )
-from sqlalchemy.types import NullType
 
 from harkback_server.journal.database import upsert
 from harkback_server.journal.schema import metadata, user_key_column, users
@@ -169,7 +167,12 @@ def read_records(connection: Connection, user_key: int, collection: Collection) 
 def read_phrases(connection: Connection, user_key: int) -> dict[int, bytes | None]:
     """By collection number. None where a write has cleared them."""
     query = select(collections.c.number, collections.c.phrases).where(collections.c.user_key == user_key)
-    return {number: phrases for number, phrases in connection.execute(query.order_by(collections.c.number))}
+    return dict(connection.execute(query.order_by(collections.c.number)).all())
+
+
+def lacking_phrases(connection: Connection, user_key: int) -> list[int]:
+    cleared = (collections.c.user_key == user_key) & collections.c.phrases.is_(None)
+    return list(connection.scalars(select(collections.c.number).where(cleared)))
 
 
 def store_phrases(connection: Connection, user_key: int, collection: Collection, phrases: bytes) -> None:
@@ -194,26 +197,31 @@ def _save_blocks(
 
 
 def _save_keys(connection: Connection, user_key: int, collection: Collection, keys: dict[bytes, int]) -> None:
-    """Goes straight to the driver: preparing the parameters would take longer than storing them."""
     if keys:
-        statement = upsert(record_keys).compile(dialect=connection.dialect)
-        rows: list[Any] = [(user_key, collection.number, key, keys[key]) for key in sorted(keys)]
-        if not statement.positional:
-            rows = [dict(zip(record_keys.c.keys(), row, strict=True)) for row in rows]
-        connection.exec_driver_sql(str(statement), rows)
+        connection.exec_driver_sql(
+            f"INSERT INTO record_keys (user_key, collection, digest, position) "
+            f"VALUES ({_marks(connection, 4)}) "
+            "ON CONFLICT (user_key, collection, digest) DO UPDATE SET position = excluded.position",
+            [(user_key, collection.number, key, keys[key]) for key in sorted(keys)],
+        )
 
 
 def _positions(
     connection: Connection, user_key: int, collection: Collection, values: Iterable[Any], by: str = "digest"
 ) -> dict[bytes, int]:
-    query = select(record_keys.c.digest, record_keys.c.position).where(
-        _within(record_keys, user_key, collection), record_keys.c[by].in_(bindparam("some", type_=NullType()))
-    )
-    return {
-        key: position
-        for some in _slices(values)
-        for key, position in connection.execute(query, {"some": some})
-    }
+    found: dict[bytes, int] = {}
+    for some in _slices(values):
+        query = (
+            f"SELECT digest, position FROM record_keys WHERE user_key = {user_key:d} "
+            f"AND collection = {collection.number:d} AND {by} IN ({_marks(connection, len(some))})"
+        )
+        found.update(connection.exec_driver_sql(query, tuple(some)).all())
+    return found
+
+
+def _marks(connection: Connection, count: int) -> str:
+    """Keys go straight to the driver, as preparing them for it would double the time of a load."""
+    return ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * count)
 
 
 def _delete_keys(

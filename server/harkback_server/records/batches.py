@@ -21,13 +21,18 @@ def key_digest(key: str) -> bytes:
     return _digest(key.encode(), b"key")
 
 
-def read_batches(text: bytes, key_field: str | None, demand_key: bool, nesting: int) -> list[Batch]:
+def read_batches(
+    text: bytes, key_field: str | None, demand_key: bool, nesting: int, most: int
+) -> list[Batch]:
     """The records, and then the accounts if a Plaid response lists any.
 
     With no `key_field` the records decide it. With `demand_key`, a record without one is an error.
     """
     try:
         top = msgspec.json.decode(text, type=list[msgspec.Raw] | plaid.Response)
+        parts = [top] if isinstance(top, list) else [top.records, top.removed or (), top.accounts or ()]
+        if (count := sum(map(len, parts))) > most:
+            raise InvalidInputError(f"{count:,} records is over the limit of {most:,} a request", "json")
         if isinstance(top, list):
             return [_batch(top, key_field, demand_key, nesting)]
         if not top.is_one:

@@ -84,9 +84,7 @@ class Copies:
     def renew_phrases(self, user_key: int) -> None:
         """Gives the journal the phrases that writes have cleared."""
         with self._journal.read() as connection:
-            cleared = [
-                n for n, phrases in stored.read_phrases(connection, user_key).items() if phrases is None
-            ]
+            cleared = stored.lacking_phrases(connection, user_key)
         if not cleared:
             return
         with self._locked(user_key) as copy:

@@ -23,7 +23,7 @@ _OTHER_DATE = re.compile(r"\d{1,4}[/.-]\d\d?[/.-]\d{2,4}\b|\d\d? \w{3,9} \d{4}|\
 _ADVICE = {
     "JSON": "Read JSON with json_each(column).",
     "DECIMAL": "Quote a long number to compare it with a DECIMAL.",
-    "INTEGER": "INTEGER / INTEGER rounds down.",
+    "INTEGER": "INTEGER / INTEGER drops the fraction.",
 }
 
 

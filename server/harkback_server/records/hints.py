@@ -19,21 +19,23 @@ class Hints:
         self._lock = threading.Lock()
         self._held: dict[int, tuple[int, Phrases]] = {}
         self._size = 0
-        self._lacking: set[int] = set()
+        self._askers: dict[int, bool] = {}
 
     def hint(self, user: User, question: str) -> str:
         if not user.records_seq:
             return ""
+        with self._lock:
+            self._askers.setdefault(user.key, False)
         seq, phrases = self._held.get(user.key, (0, {}))
         if seq != user.records_seq:
             phrases = self._load(user)
         return one_line(find_hint(phrases, question)) if phrases else ""
 
-    def take_lacking(self) -> set[int]:
-        """The users whose phrases were found cleared, as when the service stopped just after a write."""
+    def take_askers(self) -> dict[int, bool]:
+        """The users who asked since the last call, and whether their phrases were found cleared."""
         with self._lock:
-            lacking, self._lacking = self._lacking, set()
-        return lacking
+            askers, self._askers = self._askers, {}
+        return askers
 
     def discard(self, user_key: int) -> None:
         with self._lock:
@@ -45,7 +47,7 @@ class Hints:
         phrases = unpack_phrases([one for one in packed if one is not None])
         with self._lock:
             if None in packed:
-                self._lacking.add(user.key)
+                self._askers[user.key] = True
                 return phrases
             self._let_go(user.key)
             while self._size > _MOST_PHRASES:

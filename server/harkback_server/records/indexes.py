@@ -46,7 +46,9 @@ def _choose(database: apsw.Connection, shape: Shape) -> list[list[str]]:
     held = dates + [quote(column.name) for column in numbers[:_NUMBERS] + labels]
     leading = [quote(column.name) for column in labels if len(column.values) > 1][:_LEADING_LABELS]
     leading += [f"strftime('%Y-%m', {date})" for date in dates]
-    return [list(dict.fromkeys([first, *held])) for first in leading]
+    indexes = [list(dict.fromkeys([first, *held])) for first in leading]
+    # The other usual way to write a month gets a slimmer one, which is quicker to build.
+    return indexes + [[f"substr({date}, 1, 7)", *held[: 1 + min(len(numbers), _NUMBERS)]] for date in dates]
 
 
 def _is_label(column: Column, shape: Shape) -> bool:

@@ -58,11 +58,12 @@ class Records:
 
     def put(self, name: UserName, put: Put, seen: Counter[bytes] | None = None) -> Written:
         """The batches of one stream share `seen`."""
+        limits = self._settings
         while True:
             with self._journal.read() as connection:
                 key_field = key_field_for(put, _find(connection, name, put.collection))
             batches = self._run_own(
-                read_batches, put.json, key_field, bool(put.key_field), self._settings.nesting
+                read_batches, put.json, key_field, bool(put.key_field), limits.nesting, limits.request_records
             )
             with self._journal.write() as connection:
                 held = _find(connection, name, put.collection)
@@ -72,7 +73,7 @@ class Records:
                 if is_repeat(connection, name, "PutRecords", put.request_id):
                     return Written(held or Collection(0, put.collection))
                 user = ensure_user(connection, name)
-                written = store(connection, user.key, put, batches, self._settings.collections)
+                written = store(connection, user.key, put, batches, limits.collections)
             self._after_write(name, removed=written.removed > 0)
             return written
 
@@ -102,6 +103,7 @@ class Records:
                 return 0
             stored.drop_collection(connection, user.key, held)
             request_erasure(connection, user.key)
+        self._copies.discard(user.key)
         self._after_write(name, removed=True)
         return held.record_count
 

@@ -21,6 +21,9 @@ class RecordSettings(SettingsGroup):
     nesting: PositiveInt = 64
     """How many levels of arrays and objects a record may have."""
 
+    request_records: PositiveInt = 250_000
+    """The most records in one request, or in one batch of a stream."""
+
     collections: PositiveInt = 200
     """How many collections one user may have."""
 

@@ -1,11 +1,11 @@
-"""Loads a user's copy after a write, so that a query seldom waits, and deletes it when it is idle."""
+"""Loads a user's copy after a write or a Recall, so that a query seldom waits, and deletes it when it is idle."""
 
 import time
 from collections.abc import Collection
 
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal.database import Journal
-from harkback_server.journal.records import read_phrases
+from harkback_server.journal.records import lacking_phrases
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.records.copies import Copies
 from harkback_server.records.hints import Hints
@@ -28,7 +28,7 @@ class RecordStage(Stage):
         if user.records_seq <= changes.after:
             return
         with self.journal.read() as connection:
-            is_pending = None in read_phrases(connection, user.key).values()
+            is_pending = bool(lacking_phrases(connection, user.key))
         if is_pending or self._copies.holds(user.key):
             self._copies.catch_up(user.key)
         with self.journal.read() as connection:
@@ -37,8 +37,12 @@ class RecordStage(Stage):
             self._copies.renew_phrases(user.key)
 
     def tick(self) -> None:
-        for user_key in self._hints.take_lacking():
-            self._copies.renew_phrases(user_key)
+        # A user who is in a call may soon ask a question of their records.
+        for user_key, lacks_phrases in self._hints.take_askers().items():
+            if not self._copies.holds(user_key):
+                self._copies.catch_up(user_key)
+            if lacks_phrases:
+                self._copies.renew_phrases(user_key)
         self._copies.index_settled()
         self._copies.discard_unused_since(time.monotonic() - self._idle_seconds)
 

@@ -59,9 +59,8 @@ def test_a_sum_over_text_that_is_no_number_says_so(owner):
 
 def test_numbers_too_long_for_a_double_keep_their_digits_and_their_order(owner):
     put_numbers(owner, 9, 0.30000000000000004)
-    owner.put(
-        f'[{{"id": 2, "v": {10**30 + 2}}}, {{"id": 3, "v": {10**30 + 1}}}, {{"id": 4, "v": 0.123456789012345678901}}]'
-    )
+    owner.put([{"id": 2, "v": 10**30 + 2}, {"id": 3, "v": 10**30 + 1}])
+    owner.put('[{"id": 4, "v": 0.123456789012345678901}]')
     assert owner.rows("SELECT v FROM t ORDER BY v") == [
         ["0.123456789012345678901"],
         [0.30000000000000004],

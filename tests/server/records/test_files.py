@@ -42,10 +42,14 @@ def read(requests):
 @pytest.mark.parametrize(
     "content",
     [
-        'Booking Date,Payee,Amount (EUR),Card No.\n2024-03-04,"Café, Río",-1234.50,0042\n2024-03-25,Salary,2000,\n',
-        "\ufeffBookingDate;Payee;Amount EUR;Card #\r\n04.03.2024;Café, Río;-1.234,50 €;0042\r\n25.03.2024;Salary;2.000\r\n",
-        "booking date\tpayee\tamount eur\tcard no\t\r3/4/24 0:00\tCafé, Río\t(€1,234.50)\t'0042\t\r3/25/24\tSalary\t+2000\t\t",
-        'sep=|\nBooking date|Payee|Amount EUR|Card no\n4 Mar 2024|Café, Río|1 234,50-|="0042"\n25-Mar-24|Salary|2000|',
+        "Booking Date,Payee,Amount (EUR),Card No.\n"
+        '2024-03-04,"Café, Río",-1234.50,0042\n2024-03-25,Salary,2000,\n',
+        "\ufeffBookingDate;Payee;Amount EUR;Card #\r\n"
+        "04.03.2024;Café, Río;-1.234,50 €;0042\r\n25.03.2024;Salary;2.000\r\n",
+        "booking date\tpayee\tamount eur\tcard no\t\r"
+        "3/4/24 0:00\tCafé, Río\t(€1,234.50)\t'0042\t\r3/25/24\tSalary\t+2000\t\t",
+        "sep=|\nBooking date|Payee|Amount EUR|Card no\n"
+        '4 Mar 2024|Café, Río|1 234,50-|="0042"\n25-Mar-24|Salary|2000|',
         "Statement,,,\nFrom,2024-03-01,,\n,,,\nBooking date, Payee, Amount EUR, Card no\n\n"
         '"March 4, 2024", "Café, Río", 1234.50 DR, 0042\nBooking date,Payee,Amount EUR,Card no\n'
         "20240325,Salary,2000 CR,\nTotal,,765.50,\n,,765.50,\nIssued by the bank,,,\n",

@@ -49,9 +49,12 @@ def test_hints_follow_puts_deletes_and_drops(owner):
     assert owner.hint("aldi") == ""
 
 
-def test_another_node_has_the_hint_without_loading_the_records(shopper, open_records, folder):
-    assert "'DoorDash'" in open_records("elsewhere").hint(shopper.user, "doordash")
+def test_another_node_has_the_hint_at_once_and_then_loads_its_copy(shopper, open_records, folder):
+    other = open_records("elsewhere")
+    assert "'DoorDash'" in other.hint(shopper.user, "doordash")
     assert list((folder / "elsewhere").iterdir()) == []
+    other.stage.tick()
+    assert len(list((folder / "elsewhere").iterdir())) == 1
 
 
 def test_a_large_load_that_was_cut_short_gets_its_hints_once_they_are_missed(owner):

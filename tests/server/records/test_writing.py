@@ -72,6 +72,7 @@ def test_a_late_retry_does_not_undo_a_deletion(owner):
         ('[{"a": 1},', {}, "not valid JSON"),
         ('[{"a": NaN}]', {}, "not valid JSON"),
         ('[{"a": "\\udc00"}]', {}, "surrogate"),
+        ("[" + "{}," * 250_000 + "{}]", {}, "limit of 250,000"),
         ('{"a": 1}', {}, "expected an array"),
         ('[{"a": ' + "9" * 5000 + "}]", {}, "out of range"),
         ('[{"a":' + "[" * 64 + "]" * 64 + "}]", {}, "64 levels"),

@@ -14,6 +14,7 @@ from harkback_server.records.files.json_file import read_json
 from harkback_server.records.files.options import FileOptions
 
 _REQUEST_BYTES = 8 << 20
+_REQUEST_RECORDS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ def _requests(items: Iterable[msgspec.Raw | plaid.Response]) -> Iterator[object]
 def _slices(records: list[msgspec.Raw]) -> Iterator[list[msgspec.Raw]]:
     start = size = 0
     for end, record in enumerate(records):
-        if size and size + len(record) > _REQUEST_BYTES:
+        if size and (size + len(record) > _REQUEST_BYTES or end - start == _REQUEST_RECORDS):
             yield records[start:end]
             start, size = end, 0
         size += len(record)
