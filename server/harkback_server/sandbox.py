@@ -43,7 +43,8 @@ class Sandbox:
         with self._child(patience=2 * seconds) as child:
             try:
                 child.run(_prepare, function, timeout=_IMPORT_SECONDS)
-                return child.run(_run_limited, function, args, seconds, memory_mib, timeout=seconds)
+                result: T = child.run(_run_limited, function, args, seconds, memory_mib, timeout=seconds)
+                return result
             except TimeoutError:
                 raise LimitReachedError(f"stopped at the limit of {seconds:g} s") from None
             except (MemoryError, ChildDiedError):  # native code usually aborts when it is refused memory

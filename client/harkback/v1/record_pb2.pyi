@@ -391,7 +391,7 @@ class DescribeRecordsRequest(_message.Message):
     collection: _builtins.str
     """One collection to describe. When empty, all are."""
     token_budget: _builtins.int
-    """The size to keep to, in tokens, by leaving out detail. 0 means 700."""
+    """The size to keep to, in tokens, by leaving out detail. 0 means 800."""
     def __init__(
         self,
         *,

@@ -33,7 +33,7 @@ def import_(
     collection: Annotated[str, typer.Option("--collection", "-c", help="The table's name.")] = "transactions",
     key: Annotated[str, typer.Option(help="The field that identifies a record.", show_default=False)] = "",
     notes: Annotated[str | None, typer.Option(help="What an LLM should know about these records.")] = None,
-    dates: Annotated[
+    date_order: Annotated[
         DateOrder | None, typer.Option(help="What 01/02/03 means.", rich_help_panel=_FILE)
     ] = None,
     decimal: Annotated[
@@ -55,7 +55,7 @@ def import_(
     from harkback_server.records.files.reading import read_file
 
     names = tuple(columns.split(",")) if columns else ()
-    options = FileOptions(encoding, dates, decimal, names, tuple(text or ()), field, key)
+    options = FileOptions(encoding, date_order, decimal, names, tuple(text or ()), field, key)
     read = []
     for path in files:
         try:

@@ -21,11 +21,12 @@ class Answer:
 def write_answer(result: Result, budget: int) -> Answer:
     rows, truncated = result.rows, result.truncated
     names = [name for name, _ in result.columns]
+    table: list[Sequence[Cell]] = [names, *rows]
     total = f"more than {len(rows)}" if truncated else str(len(rows))
     ending = [f"({note})" for note in result.notes] + ["(no rows)"] * (not rows)
 
     # A value that has to be cut to this length could not have fitted.
-    whole = _lines_within([names, *rows], budget - _cost(ending), longest=4 * budget)
+    whole = _lines_within(table, budget - _cost(ending), longest=4 * budget)
     if len(whole) > len(rows) and not truncated:
         return Answer(result, "\n".join(whole + ending), is_cut=False)
 
@@ -33,10 +34,10 @@ def write_answer(result: Result, budget: int) -> Answer:
     room = budget - _cost([*ending, _cut_notice(len(rows), total, len(names), len(names) + 1)])
     longest = max(_SHORT_CELL, 2 * room // (len(names) * len(rows) or 1))
     width = len(names)
-    lines = _lines_within([names, *rows], room, longest)
+    lines = _lines_within(table, room, longest)
     while len(lines) <= bool(rows) and width > 1:
         width, longest = width * 3 // 4, _SHORT_CELL
-        lines = _lines_within([row[:width] for row in [names, *rows[:room]]], room, longest)
+        lines = _lines_within([row[:width] for row in table[: max(room, 0)]], room, longest)
     notice = _cut_notice(max(len(lines) - 1, 0), total, width, len(names))
     text = "\n".join([*lines, *ending, notice]) if room > 0 else "(cut)"
     return Answer(result, text, is_cut=True)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -100,7 +100,7 @@ def _survey(database: apsw.Connection, collection: Collection, shape: Shape) -> 
         column.name
         for column in ranked[: len(plaid.MAIN_COLUMNS) if shape.is_plaid else _MOST_DETAILED]
         if column.type in ("INTEGER", "REAL", "DECIMAL")
-        or (column.type == "TEXT" and DATE.match(examples[column.name]))
+        or (column.type == "TEXT" and DATE.match(str(examples[column.name])))
     ]
     ends = ", ".join(["1", *(f"min({quote(name)}), max({quote(name)})" for name in ranged)])
     found = database.execute(f"SELECT {ends} FROM {table}").fetchall()[0] if ranged else (1,)
@@ -119,6 +119,8 @@ def _write(table: _Table, detail: _Detail, is_accounts: bool) -> str:
         cut = "…" * (len(collection.notes) > detail.notes)
         lines.append(f"Notes: {printable(collection.notes[: detail.notes])}{cut}")
 
+    if is_accounts and detail is not _DETAILS[0]:
+        detail = replace(detail, named=min(detail.named, 3))
     described = table.ranked[: detail.described]
     if shape.is_plaid or is_accounts:
         main = plaid.ACCOUNT_COLUMNS if is_accounts else plaid.MAIN_COLUMNS
@@ -137,7 +139,7 @@ def _write(table: _Table, detail: _Detail, is_accounts: bool) -> str:
     if shown_empty := empty[: max(detail.named - len(rest), 0)]:
         lines.append(f"Always null: {', '.join(show_name(column.name) for column in shown_empty)}")
     if hidden := len(rest) + len(empty) - len(names) - len(shown_empty):
-        lines.append(f"{hidden} more columns are not shown")
+        lines.append(f"{hidden} more columns; SELECT * shows them")
     if described and not is_accounts:
         shown = [column.name for column in described if column.type != "JSON"][: detail.values + 3]
         lines.append(

@@ -57,7 +57,7 @@ class Flattener:
                 left_out.add(name)
                 continue
             self._paths.add(path)
-            values = list(map(dict.get, objects, repeat(name)))
+            values: list[Any] = list(map(dict.get, objects, repeat(name)))
             types = set(map(type, values))
             if dict in types:
                 inner = values if len(types) == 1 else [v if type(v) is dict else _NO_FIELDS for v in values]

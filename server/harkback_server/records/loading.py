@@ -124,7 +124,7 @@ class _Table:
         for old, column in zip(self._types, shape.columns, strict=False):
             if column.type == "DECIMAL" != old:
                 name = quote(column.name)
-                database.create_scalar_function("decimal_text", decimal_text, 1)
+                database.create_scalar_function("decimal_text", lambda *cells: decimal_text(cells[0]), 1)
                 database.execute(f"UPDATE {self._name} SET {name} = decimal_text({name})")
         self._types = [column.type for column in shape.columns]
 

@@ -14,8 +14,9 @@ from sqlalchemy import Connection
 from harkback_server.errors import LimitReachedError, NotFoundError
 from harkback_server.journal import records as stored
 from harkback_server.journal.database import Journal
+from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.requests import is_repeat
-from harkback_server.journal.users import DEFAULT_TIME_ZONE, ensure_user, find_user, request_erasure
+from harkback_server.journal.users import DEFAULT_TIME_ZONE, ensure_user, find_user
 from harkback_server.logs import describe_failure
 from harkback_server.recall.tokens import count_tokens
 from harkback_server.records.answer import Answer, write_answer

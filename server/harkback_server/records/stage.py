@@ -1,4 +1,4 @@
-"""Loads a user's copy after a write or a Recall, so that a query seldom waits, and deletes it when it is idle."""
+"""Loads a user's copy after a write or a Recall, so that a query seldom waits, and deletes it when idle."""
 
 import time
 from collections.abc import Collection

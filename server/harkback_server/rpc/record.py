@@ -17,7 +17,7 @@ from harkback_server.rpc.lanes import Lane
 from harkback_server.rpc.wire import read_request_id
 from harkback_server.service import Service
 
-_DESCRIPTION_TOKENS = 700
+_DESCRIPTION_TOKENS = 800
 _RESULT_TOKENS = 500
 _MOST_TOKENS = 100_000  # keeps a reply within the 4 MiB that clients accept
 
@@ -112,5 +112,5 @@ def _budget(given: int, default: int) -> int:
 
 def _collection(held: Collection) -> pb.Collection:
     return pb.Collection(
-        name=held.name, record_count=held.record_count, key_field=held.key_field, notes=held.notes
+        name=held.name, record_count=held.record_count, key_field=held.key_field or "", notes=held.notes
     )

@@ -86,7 +86,7 @@ def test_ids_stay_text_and_other_types_are_found(read):
     [
         (
             "date,n\n01/02/2024,1",
-            "line 2.*could be.*--dates dmy",
+            "line 2.*could be.*order day-first",
             {"dates": DateOrder.DMY},
             ["2024-02-01", 1],
         ),

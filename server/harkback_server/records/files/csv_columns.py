@@ -52,7 +52,9 @@ def convert_columns(columns: Sequence[TextColumn], options: FileOptions) -> list
         elif as_amounts := _as_amounts(column, texts, is_money):
             amounts.append((column, as_amounts))
     # Few banks put a year of two digits first, so that order has to be asked for.
-    meanings |= _settle(days, [options.dates] if options.dates else [DateOrder.DMY, DateOrder.MDY], "--dates")
+    meanings |= _settle(
+        days, [options.dates] if options.dates else [DateOrder.DMY, DateOrder.MDY], "--date-order"
+    )
     meanings |= _settle(amounts, [options.decimal] if options.decimal else list(DecimalMark), "--decimal")
     return [
         list(map(meanings[column.name].get, column.cells))

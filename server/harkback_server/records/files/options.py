@@ -5,9 +5,9 @@ from enum import StrEnum
 
 
 class DateOrder(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
-    YMD = "ymd"
+    DMY = "day-first"
+    MDY = "month-first"
+    YMD = "year-first"
 
 
 class DecimalMark(StrEnum):
