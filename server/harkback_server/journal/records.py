@@ -15,14 +15,13 @@ from sqlalchemy import (
     Index,
     LargeBinary,
     Table,
-    Text,
     delete,
     select,
     update,
 )
 
 from harkback_server.journal.database import upsert
-from harkback_server.journal.schema import metadata, user_key_column, users
+from harkback_server.journal.schema import AnyText, metadata, user_key_column, users
 from harkback_server.journal.users import take_numbers
 from harkback_server.records import blocks
 from harkback_server.records.collection import Batch, Collection, Written, fold
@@ -46,10 +45,10 @@ collections = Table(
     metadata,
     user_key_column(),
     Column("number", BigInteger, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("key_field", Text),
+    Column("name", AnyText, nullable=False),
+    Column("key_field", AnyText),
     Column("is_plaid", Boolean, nullable=False),
-    Column("notes", Text, nullable=False),
+    Column("notes", AnyText, nullable=False),
     Column("record_count", BigInteger, nullable=False),
     Column("block_count", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),

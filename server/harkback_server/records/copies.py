@@ -93,7 +93,7 @@ class Copies:
         # Without the lock, so that no query waits. If a write gets in first, the journal ignores these.
         for collection in collections:
             if phrases := self._run(collect_phrases, copy.folder, collection.number):
-                with self._journal.write() as connection:
+                with self._journal.write(user_key) as connection:
                     stored.store_phrases(connection, user_key, collection, phrases)
 
     def index_settled(self) -> None:

@@ -66,7 +66,7 @@ class Records:
             batches = self._run_own(
                 read_batches, put.json, key_field, bool(put.key_field), limits.nesting, limits.request_records
             )
-            with self._journal.write() as connection:
+            with self._journal.write(name) as connection:
                 held = _find(connection, name, put.collection)
                 if key_field_for(put, held) != key_field:
                     continue  # another request made or dropped the collection meanwhile
@@ -86,7 +86,7 @@ class Records:
         rowids: Sequence[int],
         request_id: str = "",
     ) -> int:
-        with self._journal.write() as connection:
+        with self._journal.write(name) as connection:
             user, held = find_user(connection, name), _find(connection, name, collection)
             if is_repeat(connection, name, "DeleteRecords", request_id) or not user or not held:
                 return 0
@@ -98,7 +98,7 @@ class Records:
         return removed
 
     def drop(self, name: UserName, collection: str, request_id: str = "") -> int:
-        with self._journal.write() as connection:
+        with self._journal.write(name) as connection:
             user, held = find_user(connection, name), _find(connection, name, collection)
             if is_repeat(connection, name, "DropCollection", request_id) or not user or not held:
                 return 0

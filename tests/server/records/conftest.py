@@ -1,14 +1,15 @@
 import json
+import os
 from itertools import count
 
 import pytest
 
-from harkback_server.journal.database import Journal
-from harkback_server.journal.schema import metadata
+from harkback_server.data_folder import open_journal
 from harkback_server.journal.users import find_user
 from harkback_server.records.records import Records
 from harkback_server.records.settings import RecordSettings
 from harkback_server.records.writing import Put
+from harkback_server.settings import load_settings
 from harkback_server.turns import UserName
 
 _user_ids = count()
@@ -56,12 +57,12 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def record_journal(folder):
-    journal = Journal(folder / "journal.sqlite")
-    with journal.write() as connection:
-        metadata.create_all(connection)
-    yield journal
-    journal.close()
+def record_journal(folder, request):
+    flags = {"data": folder}
+    if os.environ.get("HARKBACK_TEST_POSTGRES"):
+        flags["journal_url"] = request.getfixturevalue("postgres").new_database()
+    with open_journal(load_settings(flags=flags)) as journal:
+        yield journal
 
 
 @pytest.fixture(scope="module")

@@ -62,7 +62,7 @@ def test_another_users_collections_do_not_exist(shop, new_owner):
         "SELECT count(*) FROM pragma_table_list",
         "PRAGMA database_list",
         "/* */ pragma writable_schema = ON",
-        "ATTACH '{folder}/journal.sqlite' AS journal",
+        "ATTACH '{folder}/journal.db' AS journal",
         "ATTACH '{folder}/made' AS made",
         "VACUUM INTO '{folder}/made'",
         "SELECT load_extension('{folder}/made')",
