@@ -12,7 +12,7 @@ from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.leftovers import users_with_turns_before
 from harkback_server.journal.requests import is_repeat
 from harkback_server.journal.turns import count_turns, turns_between
-from harkback_server.turns import DAY, Turn, UserName, current_time
+from harkback_server.turns import DAY, STAGING_TENANT, Turn, UserName, current_time
 
 if TYPE_CHECKING:
     from harkback_server.service import Service
@@ -68,6 +68,16 @@ def turns_that_mention(
         if working_set is None or node is None:
             raise NotFoundError("the user has no entity with that id", "entity_id")
         return list(working_set.graph.turns_of(node).tolist())
+
+
+def delete_abandoned_imports(service: "Service") -> None:
+    """Those that a crash left half done. On a shared journal, a recent one may be another node's."""
+    cutoff = current_time() - DAY if service.journal.is_shared else service.started_at
+    with service.journal.read() as connection:
+        staged = users.list_users(connection, STAGING_TENANT)
+    for user in staged:
+        if int(user.name.id.split()[0]) < cutoff:
+            delete_user(service, user.name)
 
 
 def forget_expired(service: "Service") -> None:

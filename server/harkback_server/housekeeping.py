@@ -10,7 +10,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from harkback_server.errors import ServiceError, UnavailableError
-from harkback_server.forgetting import forget_expired
+from harkback_server.forgetting import delete_abandoned_imports, forget_expired
 from harkback_server.indexing.model_stage import ModelStage
 from harkback_server.journal.erasures import finish_erasures, pending_erasures
 from harkback_server.journal.leftovers import drop_outputs, superseded_progress
@@ -134,6 +134,7 @@ class Housekeeping:
         return bool(pending) and current_time() >= pending[0].asked_at + wait
 
     def _sweep(self) -> None:
+        delete_abandoned_imports(self._service)
         forget_expired(self._service)
         with self._journal.write() as connection:
             drop_old_requests(connection)

@@ -1,11 +1,18 @@
 """The limits on a request. Past one, it is refused whole, with the field and the limit named."""
 
-from collections.abc import Sized
+import math
+from collections.abc import Mapping, Sequence, Sized
+from functools import cache
+from zoneinfo import available_timezones
 
 from pydantic import Field
 
 from harkback_server.errors import InvalidInputError
 from harkback_server.options import SettingsGroup
+from harkback_server.turns import SECOND, UNDATED, Turn
+
+_YEAR_1900, _YEAR_2200 = -2_208_988_800 * SECOND, 7_258_118_400 * SECOND
+_time_zones = cache(available_timezones)
 
 
 class Limits(SettingsGroup):
@@ -42,6 +49,38 @@ class Limits(SettingsGroup):
         """A required id."""
         self.check("id_characters", required(value, field), field)
         return value
+
+    def check_turn(self, turn: Turn, within: str = "") -> None:
+        """`within` is the path to the turn, such as "turns[3].", for errors."""
+        self.check("turn_characters", required(turn.text, within + "text"), within + "text")
+        for field in ("id", "call_id", "speaker"):
+            self.check("id_characters", getattr(turn, field), within + field)
+        if not (math.isfinite(turn.salience) and turn.salience > 0):
+            raise InvalidInputError("must be a positive number", within + "salience")
+        if turn.said_at != UNDATED:
+            plausible_time(turn.said_at, within + "said_at")
+        self.check_labels(turn.tags, turn.metadata, within)
+
+    def check_labels(self, tags: Sequence[str], metadata: Mapping[str, str], within: str) -> None:
+        if tags or metadata:
+            self.check("request_turns", len(tags) + len(metadata), within + "tags")
+            for field, names in (("tags", tags), ("metadata", metadata)):
+                self.check("id_characters", max(map(len, names), default=0), within + field)
+            size = sum(map(len, [*tags, *metadata, *metadata.values()]))
+            self.check("turn_characters", size, within + "metadata")
+
+
+def plausible_time(time: int, field: str) -> int:
+    """This also catches milliseconds that were sent as seconds."""
+    if not _YEAR_1900 <= time < _YEAR_2200:
+        raise InvalidInputError("must be between the years 1900 and 2199", field)
+    return time
+
+
+def time_zone(name: str) -> str:
+    if name and name not in _time_zones():
+        raise InvalidInputError("is not an IANA time zone, such as Europe/Dublin", "time_zone")
+    return name
 
 
 def required(value: str, field: str) -> str:

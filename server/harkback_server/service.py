@@ -23,7 +23,7 @@ from harkback_server.logs import describe_failure
 from harkback_server.records.records import Records
 from harkback_server.sandbox import Sandbox
 from harkback_server.settings import Settings
-from harkback_server.turns import User
+from harkback_server.turns import User, current_time
 from harkback_server.vectors.space import VectorSpaces
 from harkback_server.working_set import WorkingSet, WorkingSets
 
@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 class Service:
     def __init__(self, settings: Settings, abandon_old_model: bool = False) -> None:
         self.settings = settings
+        self.started_at = current_time()
         self.limits = settings.limits
         with ExitStack() as opened:
             self.journal = opened.enter_context(open_journal(settings))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 DEFAULT_TENANT = "default"
+STAGING_TENANT = ""  # no key belongs to it; it hides a user who is being imported
 
 # A note is stored as a turn. It belongs to no call, and no caller can send this id.
 NO_CALL = ""

@@ -15,7 +15,7 @@ from harkback_server.indexing.indexer import Indexer
 from harkback_server.journal.database import Journal
 from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import user_progress
-from harkback_server.journal.turns import read_changes
+from harkback_server.journal.turns import read_changes, windows
 from harkback_server.journal.users import find_user, user_by_key
 from harkback_server.language.embedder import Vectors
 from harkback_server.right_of_way import give_way
@@ -64,7 +64,7 @@ class WorkingSet:
         return True
 
     def _read_turns(self, connection: Connection, user: User) -> None:
-        for after, up_to in _windows(self._read, user.seq):
+        for after, up_to in windows(self._read, user.seq, _CHANGES_AT_ONCE):
             changes = read_changes(connection, user.key, after, up_to)
             if changes.removed:
                 self.history.remove(changes.removed)
@@ -72,7 +72,9 @@ class WorkingSet:
                 self.history.add_turns(changes.added)
             self._read = up_to
         model = self.space.analysis.name
-        for after, up_to in _windows(self._analysed, user_progress(connection, user.key, model)):
+        for after, up_to in windows(
+            self._analysed, user_progress(connection, user.key, model), _CHANGES_AT_ONCE
+        ):
             if blobs := read_outputs(connection, user.key, model, after, up_to):
                 self.history.add_analyses(blobs)
             self._analysed = up_to
@@ -157,8 +159,3 @@ class WorkingSets:
     def _drop(self, user_key: int) -> None:
         self._loaded.pop(user_key, None)
         self.nbytes -= self._sizes.pop(user_key, 0)
-
-
-def _windows(after: int, up_to: int) -> Iterator[tuple[int, int]]:
-    for start in range(after, up_to, _CHANGES_AT_ONCE):
-        yield start, min(start + _CHANGES_AT_ONCE, up_to)

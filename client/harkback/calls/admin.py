@@ -1,5 +1,7 @@
 """The calls of AdminService."""
 
+from typing import IO
+
 from harkback.exchange import NO_DEADLINE, Exchange, Listing, many, single
 from harkback.turns import new_id
 from harkback.v1 import admin_pb2 as pb
@@ -29,3 +31,29 @@ class AdminCalls:
     def status(self, user_id: str = "", *, timeout: float | None = None) -> Exchange[pb.GetStatusResponse]:
         """The indexing lag, of one user or all, and anything that is wrong."""
         return Exchange(pb.GetStatusRequest(user_id=user_id), pb.GetStatusResponse, timeout)
+
+    @many
+    def export_user(self, user_id: str, *, timeout: float = NO_DEADLINE) -> Listing[bytes]:
+        """A whole user as JSON Lines, in pieces: `file.writelines(client.export_user(...))`."""
+        request = pb.ExportUserRequest(user_id=user_id)
+        return Listing(Exchange(request, pb.ExportUserResponse, timeout), lambda piece: [piece.data])
+
+    @single
+    def import_user(
+        self, file: IO[bytes], *, user_id: str = "", timeout: float = NO_DEADLINE
+    ) -> Exchange[pb.ImportUserResponse]:
+        """Creates a user from an export, whole or not at all. By default they get the id in the file."""
+        pieces = (
+            pb.ImportUserRequest(user_id=user_id, data=data) for data in iter(lambda: file.read(1 << 20), b"")
+        )
+        return Exchange(pieces, pb.ImportUserResponse, timeout, user_id)
+
+    @single
+    def check(self, *, dry_run: bool = False, timeout: float = NO_DEADLINE) -> Exchange[pb.CheckResponse]:
+        """Compares Qdrant and Kuzu with the journal, and rebuilds what differs."""
+        return Exchange(pb.CheckRequest(dry_run=dry_run), pb.CheckResponse, timeout)
+
+    @single
+    def reindex(self, *, afresh: bool = False, timeout: float = NO_DEADLINE) -> Exchange[pb.ReindexResponse]:
+        """Waits until every tenant is indexed with the model in the settings."""
+        return Exchange(pb.ReindexRequest(afresh=afresh), pb.ReindexResponse, timeout)

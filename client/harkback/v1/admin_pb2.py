@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17harkback/v1/admin.proto\x12\x0bharkback.v1\"\x1f\n\x0c\x46lushRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"\x0f\n\rFlushResponse\"I\n\x11\x44\x65leteUserRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"9\n\x12\x44\x65leteUserResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\x12\x12\n\nturn_count\x18\x02 \x01(\x03\"9\n\x04User\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\x12\x12\n\nturn_count\x18\x03 \x01(\x03\"9\n\x10ListUsersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"N\n\x11ListUsersResponse\x12 \n\x05users\x18\x01 \x03(\x0b\x32\x11.harkback.v1.User\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x10GetStatusRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"e\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x17\n\x0f\x65mbedding_model\x18\x02 \x01(\t\x12\x14\n\x0cindexing_lag\x18\x03 \x01(\x03\x12\x10\n\x08problems\x18\x04 \x03(\t2\xb5\x02\n\x0c\x41\x64minService\x12>\n\x05\x46lush\x12\x19.harkback.v1.FlushRequest\x1a\x1a.harkback.v1.FlushResponse\x12M\n\nDeleteUser\x12\x1e.harkback.v1.DeleteUserRequest\x1a\x1f.harkback.v1.DeleteUserResponse\x12J\n\tListUsers\x12\x1d.harkback.v1.ListUsersRequest\x1a\x1e.harkback.v1.ListUsersResponse\x12J\n\tGetStatus\x12\x1d.harkback.v1.GetStatusRequest\x1a\x1e.harkback.v1.GetStatusResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17harkback/v1/admin.proto\x12\x0bharkback.v1\"\x1f\n\x0c\x46lushRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"\x0f\n\rFlushResponse\"I\n\x11\x44\x65leteUserRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"9\n\x12\x44\x65leteUserResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\x12\x12\n\nturn_count\x18\x02 \x01(\x03\"9\n\x04User\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttime_zone\x18\x02 \x01(\t\x12\x12\n\nturn_count\x18\x03 \x01(\x03\"9\n\x10ListUsersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"N\n\x11ListUsersResponse\x12 \n\x05users\x18\x01 \x03(\x0b\x32\x11.harkback.v1.User\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"#\n\x10GetStatusRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"e\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x17\n\x0f\x65mbedding_model\x18\x02 \x01(\t\x12\x14\n\x0cindexing_lag\x18\x03 \x01(\x03\x12\x10\n\x08problems\x18\x04 \x03(\t\"$\n\x11\x45xportUserRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\"\"\n\x12\x45xportUserResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"2\n\x11ImportUserRequest\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"9\n\x12ImportUserResponse\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x12\n\nturn_count\x18\x02 \x01(\x03\"\x1f\n\x0c\x43heckRequest\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"c\n\rCheckResponse\x12\x12\n\nuser_count\x18\x01 \x01(\x03\x12&\n\x08\x66indings\x18\x02 \x03(\x0b\x32\x14.harkback.v1.Finding\x12\x16\n\x0ejournal_damage\x18\x03 \x01(\t\",\n\x07\x46inding\x12\r\n\x05store\x18\x01 \x01(\t\x12\x12\n\nuser_count\x18\x02 \x01(\x03\" \n\x0eReindexRequest\x12\x0e\n\x06\x61\x66resh\x18\x01 \x01(\x08\"\x11\n\x0fReindexResponse2\xdd\x04\n\x0c\x41\x64minService\x12>\n\x05\x46lush\x12\x19.harkback.v1.FlushRequest\x1a\x1a.harkback.v1.FlushResponse\x12M\n\nDeleteUser\x12\x1e.harkback.v1.DeleteUserRequest\x1a\x1f.harkback.v1.DeleteUserResponse\x12J\n\tListUsers\x12\x1d.harkback.v1.ListUsersRequest\x1a\x1e.harkback.v1.ListUsersResponse\x12J\n\tGetStatus\x12\x1d.harkback.v1.GetStatusRequest\x1a\x1e.harkback.v1.GetStatusResponse\x12O\n\nExportUser\x12\x1e.harkback.v1.ExportUserRequest\x1a\x1f.harkback.v1.ExportUserResponse0\x01\x12O\n\nImportUser\x12\x1e.harkback.v1.ImportUserRequest\x1a\x1f.harkback.v1.ImportUserResponse(\x01\x12>\n\x05\x43heck\x12\x19.harkback.v1.CheckRequest\x1a\x1a.harkback.v1.CheckResponse\x12\x44\n\x07Reindex\x12\x1b.harkback.v1.ReindexRequest\x1a\x1c.harkback.v1.ReindexResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,6 +49,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETSTATUSREQUEST']._serialized_end=457
   _globals['_GETSTATUSRESPONSE']._serialized_start=459
   _globals['_GETSTATUSRESPONSE']._serialized_end=560
-  _globals['_ADMINSERVICE']._serialized_start=563
-  _globals['_ADMINSERVICE']._serialized_end=872
+  _globals['_EXPORTUSERREQUEST']._serialized_start=562
+  _globals['_EXPORTUSERREQUEST']._serialized_end=598
+  _globals['_EXPORTUSERRESPONSE']._serialized_start=600
+  _globals['_EXPORTUSERRESPONSE']._serialized_end=634
+  _globals['_IMPORTUSERREQUEST']._serialized_start=636
+  _globals['_IMPORTUSERREQUEST']._serialized_end=686
+  _globals['_IMPORTUSERRESPONSE']._serialized_start=688
+  _globals['_IMPORTUSERRESPONSE']._serialized_end=745
+  _globals['_CHECKREQUEST']._serialized_start=747
+  _globals['_CHECKREQUEST']._serialized_end=778
+  _globals['_CHECKRESPONSE']._serialized_start=780
+  _globals['_CHECKRESPONSE']._serialized_end=879
+  _globals['_FINDING']._serialized_start=881
+  _globals['_FINDING']._serialized_end=925
+  _globals['_REINDEXREQUEST']._serialized_start=927
+  _globals['_REINDEXREQUEST']._serialized_end=959
+  _globals['_REINDEXRESPONSE']._serialized_start=961
+  _globals['_REINDEXRESPONSE']._serialized_end=978
+  _globals['_ADMINSERVICE']._serialized_start=981
+  _globals['_ADMINSERVICE']._serialized_end=1586
 # @@protoc_insertion_point(module_scope)

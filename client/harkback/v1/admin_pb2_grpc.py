@@ -55,6 +55,26 @@ class AdminServiceStub(object):
                 request_serializer=harkback_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
                 response_deserializer=harkback_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
                 _registered_method=True)
+        self.ExportUser = channel.unary_stream(
+                '/harkback.v1.AdminService/ExportUser',
+                request_serializer=harkback_dot_v1_dot_admin__pb2.ExportUserRequest.SerializeToString,
+                response_deserializer=harkback_dot_v1_dot_admin__pb2.ExportUserResponse.FromString,
+                _registered_method=True)
+        self.ImportUser = channel.stream_unary(
+                '/harkback.v1.AdminService/ImportUser',
+                request_serializer=harkback_dot_v1_dot_admin__pb2.ImportUserRequest.SerializeToString,
+                response_deserializer=harkback_dot_v1_dot_admin__pb2.ImportUserResponse.FromString,
+                _registered_method=True)
+        self.Check = channel.unary_unary(
+                '/harkback.v1.AdminService/Check',
+                request_serializer=harkback_dot_v1_dot_admin__pb2.CheckRequest.SerializeToString,
+                response_deserializer=harkback_dot_v1_dot_admin__pb2.CheckResponse.FromString,
+                _registered_method=True)
+        self.Reindex = channel.unary_unary(
+                '/harkback.v1.AdminService/Reindex',
+                request_serializer=harkback_dot_v1_dot_admin__pb2.ReindexRequest.SerializeToString,
+                response_deserializer=harkback_dot_v1_dot_admin__pb2.ReindexResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer(object):
@@ -90,6 +110,36 @@ class AdminServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportUser(self, request, context):
+        """ExportUser returns a whole user as JSON Lines, as of one moment.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportUser(self, request_iterator, context):
+        """ImportUser creates a user from an export, whole or not at all. The user must not exist.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Check(self, request, context):
+        """Check compares this node's Qdrant and Kuzu with the journal, for all tenants, and rebuilds what differs.
+        It needs an admin key of the default tenant.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Reindex(self, request, context):
+        """Reindex returns when all tenants are indexed with the embedding model in the settings. It needs an
+        admin key of the default tenant.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -112,6 +162,26 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.GetStatus,
                     request_deserializer=harkback_dot_v1_dot_admin__pb2.GetStatusRequest.FromString,
                     response_serializer=harkback_dot_v1_dot_admin__pb2.GetStatusResponse.SerializeToString,
+            ),
+            'ExportUser': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportUser,
+                    request_deserializer=harkback_dot_v1_dot_admin__pb2.ExportUserRequest.FromString,
+                    response_serializer=harkback_dot_v1_dot_admin__pb2.ExportUserResponse.SerializeToString,
+            ),
+            'ImportUser': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportUser,
+                    request_deserializer=harkback_dot_v1_dot_admin__pb2.ImportUserRequest.FromString,
+                    response_serializer=harkback_dot_v1_dot_admin__pb2.ImportUserResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_unary_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=harkback_dot_v1_dot_admin__pb2.CheckRequest.FromString,
+                    response_serializer=harkback_dot_v1_dot_admin__pb2.CheckResponse.SerializeToString,
+            ),
+            'Reindex': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reindex,
+                    request_deserializer=harkback_dot_v1_dot_admin__pb2.ReindexRequest.FromString,
+                    response_serializer=harkback_dot_v1_dot_admin__pb2.ReindexResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -223,6 +293,114 @@ class AdminService(object):
             '/harkback.v1.AdminService/GetStatus',
             harkback_dot_v1_dot_admin__pb2.GetStatusRequest.SerializeToString,
             harkback_dot_v1_dot_admin__pb2.GetStatusResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/harkback.v1.AdminService/ExportUser',
+            harkback_dot_v1_dot_admin__pb2.ExportUserRequest.SerializeToString,
+            harkback_dot_v1_dot_admin__pb2.ExportUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportUser(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/harkback.v1.AdminService/ImportUser',
+            harkback_dot_v1_dot_admin__pb2.ImportUserRequest.SerializeToString,
+            harkback_dot_v1_dot_admin__pb2.ImportUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/harkback.v1.AdminService/Check',
+            harkback_dot_v1_dot_admin__pb2.CheckRequest.SerializeToString,
+            harkback_dot_v1_dot_admin__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reindex(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/harkback.v1.AdminService/Reindex',
+            harkback_dot_v1_dot_admin__pb2.ReindexRequest.SerializeToString,
+            harkback_dot_v1_dot_admin__pb2.ReindexResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ _COMMANDS = {
         "flush": "status",
         "models": "models",
         "keys": "keys",
+        **dict.fromkeys(("export", "import-user", "backup", "restore"), "moving"),
+        **dict.fromkeys(("check", "reindex"), "repair"),
     },
 }
 

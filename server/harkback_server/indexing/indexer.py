@@ -80,6 +80,11 @@ class Indexer:
                 self._latest[user_key] = seq
                 self._schedule(user_key)
 
+    def skip(self, user_key: int, stage: Stage, seq: int) -> None:
+        """For a new user who comes with that stage's work done."""
+        with self._changed:
+            self._reached[stage][user_key] = seq
+
     def look_for_changes(self) -> None:
         """Notices writes and deletions that this process was not told of."""
         known = set(self._latest)

@@ -1,6 +1,6 @@
 """Writing calls and their turns, and listing the calls."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from sqlalchemy import (
@@ -29,6 +29,7 @@ _THE_CALL = (calls.c.user_key == bindparam("owner"), calls.c.id == bindparam("ca
 _HEAR = upsert(calls).values(
     user_key=bindparam("owner"), id=bindparam("call"), started_at=_STARTED_AT, heard_at=bindparam("now")
 )
+_END = update(calls).where(*_THE_CALL).values(ended_seq=bindparam("seq"))
 _INSERT_TURNS = insert(turns)
 
 
@@ -51,14 +52,23 @@ def store_turns(connection: Connection, user_key: int, call_id: str, sent: Seque
 
     _remove(connection, user_key, [turn.number for turn in changed if turn.number])
     numbers = take_numbers(connection, user_key, len(changed))
-    rows = [
-        turn_row(user_key, turn) | {"number": number, "arrival": turn.arrival or number}
+    numbered = [
+        replace(turn, number=number, arrival=turn.arrival or number)
         for turn, number in zip(changed, numbers, strict=True)
     ]
-    connection.execute(_INSERT_TURNS, rows)
-    if call_id != NO_CALL:
-        connection.execute(_HEAR, {"owner": user_key, "call": call_id, "now": now})
+    insert_turns(connection, user_key, numbered)
     return numbers
+
+
+def insert_turns(connection: Connection, user_key: int, numbered: Sequence[Turn]) -> None:
+    connection.execute(_INSERT_TURNS, [turn_row(user_key, turn) for turn in numbered])
+    for call_id in {turn.call_id for turn in numbered} - {NO_CALL}:
+        connection.execute(_HEAR, {"owner": user_key, "call": call_id, "now": current_time()})
+
+
+def mark_ended(connection: Connection, user_key: int, seq_by_call: Mapping[str, int]) -> None:
+    for call_id, seq in seq_by_call.items():
+        connection.execute(_END, {"owner": user_key, "call": call_id, "seq": seq})
 
 
 def end_call(connection: Connection, user_key: int, call_id: str) -> int:
@@ -67,7 +77,7 @@ def end_call(connection: Connection, user_key: int, call_id: str) -> int:
     if not connection.scalar(select(calls.c.id).where(*_THE_CALL, calls.c.ended_seq.is_(None)), call):
         return 0
     [seq] = take_numbers(connection, user_key)
-    connection.execute(update(calls).where(*_THE_CALL).values(ended_seq=seq), call)
+    mark_ended(connection, user_key, {call_id: seq})
     return seq
 
 

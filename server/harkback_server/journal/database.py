@@ -57,6 +57,10 @@ class Journal(ABC):
     def scrub(self) -> None:
         """Leaves no byte of a deleted row in the data folder."""
 
+    def damage(self) -> str:
+        """What a read of all its pages finds wrong, where the database offers one."""
+        return ""
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -7,6 +7,12 @@ from pathlib import Path
 from harkback_server.journal.database import Journal
 from harkback_server.journal.schema import metadata
 
+FORMAT_VERSION = 1
+
+
+def newer_format(version: str) -> str:
+    return f"it has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade Harkback"
+
 
 def migrate(journal: Journal) -> None:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):

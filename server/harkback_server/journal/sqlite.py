@@ -58,6 +58,11 @@ class SqliteJournal(Journal):
             if failure := child.run(vacuum, str(self.path)):
                 raise UnavailableError(f"the journal cannot be scrubbed: {failure}")
 
+    def damage(self) -> str:
+        with self.read() as connection:
+            verdict: str = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+        return "" if verdict == "ok" else verdict
+
     def _begin_read(self, connection: Connection) -> None:
         driver = connection.connection.driver_connection
         assert isinstance(driver, sqlite3.Connection)

@@ -112,6 +112,11 @@ def turns_before(connection: Connection, user_key: int, turn: Turn, count: int) 
     return [_turn(row) for row in connection.execute(_BEFORE, place | {"count": count})][::-1]
 
 
+def windows(after: int, up_to: int, size: int) -> Iterator[tuple[int, int]]:
+    """A stretch of a user's sequence, in pieces of the same form."""
+    return ((start, min(start + size, up_to)) for start in range(after, up_to, size))
+
+
 def in_lists(values: Iterable[T]) -> Iterator[list[T]]:
     """Pieces short enough for an SQL `IN` list."""
     remaining = iter(values)

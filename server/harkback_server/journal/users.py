@@ -70,6 +70,13 @@ def latest_changes(connection: Connection, tenant: str | None = None) -> dict[in
     return {key: seq for key, seq in connection.execute(query)}
 
 
+def rename_user(connection: Connection, old: UserName, new: UserName) -> None:
+    theirs = (users.c.tenant == old.tenant, users.c.id == old.id)
+    connection.execute(
+        update(users).where(*theirs).values(tenant=new.tenant, id=new.id, version=users.c.version + 1)
+    )
+
+
 def delete_user(connection: Connection, user_key: int) -> None:
     connection.execute(delete(users).where(users.c.key == user_key))
     request_erasure(connection, user_key)

@@ -1,12 +1,18 @@
 """AdminService."""
 
+import tempfile
+from collections.abc import AsyncIterator, Iterator
 from importlib.metadata import version
+from typing import IO
 
 from harkback.v1 import admin_pb2 as pb
+from harkback_server import repair
 from harkback_server.access.grant import Scope
 from harkback_server.forgetting import delete_user
 from harkback_server.journal.turns import count_turns
 from harkback_server.journal.users import find_user, latest_changes, list_users
+from harkback_server.portability.exporting import export_user
+from harkback_server.portability.importing import import_user
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
 from harkback_server.rpc.handlers import rpc
@@ -58,6 +64,50 @@ class AdminServicer:
             ),
             problems=service.problems(),
         )
+
+    @rpc(Scope.READ, Lane.BULK)
+    def export_user(self, request: pb.ExportUserRequest, caller: Caller) -> Iterator[pb.ExportUserResponse]:
+        # Through a file, so that a slow reader holds no transaction open.
+        with self._nameless_file() as file:
+            export_user(self._service.journal, caller.user(request.user_id), file)
+            file.seek(0)
+            while data := file.read(1 << 20):
+                caller.require(Scope.READ)
+                yield pb.ExportUserResponse(data=data)
+
+    @rpc(Scope.ADMIN)
+    async def import_user(
+        self, requests: AsyncIterator[pb.ImportUserRequest], caller: Caller
+    ) -> pb.ImportUserResponse:
+        user_id = None
+        with self._nameless_file() as file:
+            async for request in requests:
+                if user_id is None and (user_id := request.user_id):
+                    caller.user(user_id)
+                await caller.go_on(Lane.BULK, file.write, request.data)
+            file.seek(0)
+            name, turn_count = await caller.run(
+                Lane.BULK, import_user, self._service, file, lambda own_id: caller.user(user_id or own_id)
+            )
+        return pb.ImportUserResponse(user_id=name.id, turn_count=turn_count)
+
+    @rpc(Scope.ADMIN, Lane.WAIT)
+    def check(self, request: pb.CheckRequest, caller: Caller) -> pb.CheckResponse:
+        caller.require_operator()
+        if damage := self._service.journal.damage():
+            return pb.CheckResponse(journal_damage=damage)
+        user_count, found = repair.check(self._service, not request.dry_run, lambda: caller.waiting)
+        findings = [pb.Finding(store=each.store, user_count=each.user_count) for each in found]
+        return pb.CheckResponse(user_count=user_count, findings=findings)
+
+    @rpc(Scope.ADMIN, Lane.WAIT)
+    def reindex(self, request: pb.ReindexRequest, caller: Caller) -> pb.ReindexResponse:
+        caller.require_operator()
+        repair.reindex(self._service, request.afresh, lambda: caller.waiting)
+        return pb.ReindexResponse()
+
+    def _nameless_file(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._service.settings.data)
 
     def _user_keys(self, user_id: str, caller: Caller) -> list[int]:
         """One user's, or those of everyone whom the caller's key covers."""

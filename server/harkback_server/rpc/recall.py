@@ -94,7 +94,7 @@ def read_question(request: pb.RecallRequest, service: Service, deadline: float |
 
 
 def _read_filter(message: pb.Filter, limits: Limits) -> Filter:
-    tags, metadata = wire.read_labels(message.tags, message.metadata, limits, "filter.")
+    limits.check("request_turns", len(message.tags) + len(message.metadata), "filter.tags")
     limits.check("request_turns", message.roles, "filter.roles")
     since, until = wire.read_time(message, "since", "filter."), wire.read_time(message, "until", "filter.")
     if since is not None and until is not None and since > until:
@@ -104,8 +104,8 @@ def _read_filter(message: pb.Filter, limits: Limits) -> Filter:
         until=until,
         call_ids=frozenset(wire.read_ids(message.call_ids, limits, "filter.call_ids")),
         roles=frozenset(wire.read_role(role, "filter.roles") for role in message.roles),
-        tags=frozenset(tags),
-        metadata=metadata,
+        tags=frozenset(message.tags),
+        metadata=dict(message.metadata),
     )
 
 

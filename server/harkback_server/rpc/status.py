@@ -1,5 +1,6 @@
 """Errors as gRPC statuses with rich details."""
 
+import errno
 import logging
 
 import grpc
@@ -31,6 +32,8 @@ def status_of(
     error: Exception, method: str
 ) -> tuple[grpc.StatusCode, str, tuple[tuple[str, str | bytes], ...]]:
     """The code, the message and the trailing headers."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        error = errors.UnavailableError("the service's disk is full")
     known = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), None)
     code, reason = known or (_Code.INTERNAL, core_pb2.ERROR_REASON_INTERNAL)
     if known is None:

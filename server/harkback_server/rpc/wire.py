@@ -1,11 +1,8 @@
 """Times, turns and pages, between their messages and the service's own types."""
 
 import base64
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
-from zoneinfo import available_timezones
 
 import msgspec
 from google.protobuf.message import Message
@@ -13,12 +10,11 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from harkback.v1 import core_pb2
 from harkback_server.errors import InvalidInputError
-from harkback_server.limits import Limits, required
+from harkback_server.limits import Limits, plausible_time, time_zone
 from harkback_server.turns import SECOND, UNDATED, Role, Turn
 
 T = TypeVar("T")
 
-_YEAR_1900, _YEAR_2200 = -2_208_988_800, 7_258_118_400
 _DEFAULT_PAGE, _LARGEST_PAGE = 100, 1_000
 
 
@@ -27,22 +23,14 @@ def read_time(message: Message, field: str, within: str = "") -> int | None:
     if not message.HasField(field):
         return None
     time: Timestamp = getattr(message, field)
-    if not (_YEAR_1900 <= time.seconds < _YEAR_2200 and 0 <= time.nanos < 10**9):
-        raise InvalidInputError("must be between the years 1900 and 2199", within + field)
-    return time.seconds * SECOND + time.nanos // 1000
+    return plausible_time(time.seconds * SECOND + time.nanos // 1000, within + field)
 
 
 def timestamp(time: int | None) -> Timestamp | None:
     return None if time is None else Timestamp(seconds=time // SECOND, nanos=time % SECOND * 1000)
 
 
-def read_time_zone(name: str) -> str:
-    if name and name not in _time_zones():
-        raise InvalidInputError("is not an IANA time zone, such as Europe/Dublin", "time_zone")
-    return name
-
-
-_time_zones = cache(available_timezones)
+read_time_zone = time_zone
 
 
 def read_request_id(request_id: str, limits: Limits) -> str:
@@ -63,42 +51,25 @@ def read_role(number: int, field: str) -> Role:
 
 def read_turn(message: core_pb2.Turn, call_id: str, limits: Limits, within: str = "") -> Turn:
     """`within` is the path to the message, such as "turns[3].", for errors."""
-    text, speaker, turn_id, salience = message.text, message.speaker, message.id, message.salience
-    limits.check("turn_characters", required(text, within + "text"), within + "text")
-    limits.check("id_characters", turn_id, within + "id")
-    limits.check("id_characters", speaker, within + "speaker")
-    if not (math.isfinite(salience) and salience >= 0):
-        raise InvalidInputError("must be a positive number", within + "salience")
     said_at = read_time(message, "said_at", within)
-    tags, metadata = read_labels(message.tags, message.metadata, limits, within)
-    return Turn(
+    limits.check(
+        "request_turns", len(message.tags) + len(message.metadata), within + "tags"
+    )  # before copying them
+    turn = Turn(
         call_id,
-        turn_id,
-        text,
+        message.id,
+        message.text,
         UNDATED if said_at is None else said_at,
         read_role(message.role, within + "role"),
-        speaker,
-        tags,
-        metadata,
-        salience or 1.0,
+        message.speaker,
+        tuple(message.tags),
+        dict(sorted(message.metadata.items())),
+        message.salience or 1.0,
         message.pinned,
         message.interrupted,
     )
-
-
-def read_labels(
-    tags: Sequence[str], metadata: Mapping[str, str], limits: Limits, within: str
-) -> tuple[tuple[str, ...], dict[str, str]]:
-    if not tags and not metadata:
-        return (), {}
-    limits.check("request_turns", len(tags) + len(metadata), within + "tags")
-    for field, names in (("tags", tags), ("metadata", metadata)):
-        for name in names:
-            limits.check("id_characters", name, within + field)
-    limits.check(
-        "turn_characters", sum(map(len, [*tags, *metadata, *metadata.values()])), within + "metadata"
-    )
-    return tuple(tags), dict(sorted(metadata.items()))
+    limits.check_turn(turn, within)
+    return turn
 
 
 def turn_message(turn: Turn) -> core_pb2.Turn:

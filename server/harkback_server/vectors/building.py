@@ -5,11 +5,12 @@ from sqlalchemy import Connection
 from harkback_server.journal.database import Journal
 from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import stage_progress
+from harkback_server.journal.turns import windows
 from harkback_server.language.analysis import passage_vectors
 from harkback_server.vectors.embedded import EmbeddedStore
 from harkback_server.vectors.index import Vectors
 
-_TURNS_AT_ONCE = 1024
+TURNS_AT_ONCE = 1024
 
 
 def kept_vectors(
@@ -25,9 +26,8 @@ def build_index(journal: Journal, store: EmbeddedStore, name: str, model: str, w
     with journal.read() as connection:
         reached = stage_progress(connection, model)
     for user_key, seq in reached.items():
-        for after in range(0, seq, _TURNS_AT_ONCE):
+        for after, up_to in windows(0, seq, TURNS_AT_ONCE):
             with journal.read() as connection:
-                up_to = min(after + _TURNS_AT_ONCE, seq)
                 index.add(user_key, kept_vectors(connection, user_key, model, width, after, up_to))
     index.optimize()
     index.save()

@@ -13,10 +13,11 @@ from harkback_server.indexing.workers import Workers
 from harkback_server.journal.database import Journal
 from harkback_server.journal.progress import drop_progress, record_progress, stage_progress
 from harkback_server.journal.state import read_state, write_state
+from harkback_server.journal.turns import windows
 from harkback_server.logs import describe_failure
 from harkback_server.right_of_way import give_way
 from harkback_server.turns import Changes, User
-from harkback_server.vectors.building import build_index, kept_vectors
+from harkback_server.vectors.building import TURNS_AT_ONCE, build_index, kept_vectors
 from harkback_server.vectors.embedded import EmbeddedStore
 from harkback_server.vectors.index import VectorIndex, Vectors, VectorStore
 
@@ -113,11 +114,9 @@ class VectorStage(Stage):
 
     def disagrees(self, user_key: int, up_to: int) -> bool:
         kept = 0
-        for after in range(0, up_to, 1024):
+        for window in windows(0, up_to, TURNS_AT_ONCE):
             with self.journal.read() as connection:
-                some = kept_vectors(
-                    connection, user_key, self._model, self._width, after, min(after + 1024, up_to)
-                )
+                some = kept_vectors(connection, user_key, self._model, self._width, *window)
             kept += sum(map(len, some.values()))
             give_way()
         return self._working_index().count(user_key) != kept

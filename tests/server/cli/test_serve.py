@@ -7,11 +7,11 @@ import urllib.request
 
 import grpc
 import pytest
+from tests.cluster import free_port
+from tests.servers import HARKBACK, Server
 
 from harkback import Turn
 from harkback.v1 import record_pb2, record_pb2_grpc
-from tests.cluster import free_port
-from tests.servers import HARKBACK, Server
 
 STORY = [
     Turn("My greyhound Biscuit hates thunderstorms.", id="dog"),
@@ -75,7 +75,9 @@ def test_a_second_server_on_the_same_folder_or_port_says_so_and_the_first_drains
 
         stream = record_pb2_grpc.RecordServiceStub(client.channel).StreamRecords
         requests = (
-            record_pb2.StreamRecordsRequest(user_id="ann", collection="t", json=json.dumps(b))
+            record_pb2.StreamRecordsRequest(
+                batch={"user_id": "ann", "collection": "t", "json": json.dumps(b)}
+            )
             for b in batches()
         )
         assert stream.with_call(requests)[1].code() is grpc.StatusCode.OK
