@@ -11,13 +11,13 @@ _BATCH = 100  # turns a request; this many of the longest allowed still fit in o
 
 
 def user_id_of(recall_set: RecallSet) -> str:
-    """Follows the calls' content: no real user is written to, and an edited file is never mixed with its past."""
+    """Follows the calls, so no real user is written to and an edited file is not mixed with its past."""
     digest = hashlib.sha256(msgspec.json.encode((recall_set.time_zone, recall_set.calls))).hexdigest()
     return f"eval-{recall_set.user[:200]}-{digest[:10]}"
 
 
 def load(client: Client, recall_set: RecallSet) -> str:
-    """Returns the user's id. Calls that an earlier run stored are not sent again. It does not wait for indexing."""
+    """Returns the user's id, without waiting for indexing. Calls that are stored are not sent again."""
     user_id = user_id_of(recall_set)
     stored = {call.id for call in client.list_calls(user_id) if call.ended}
     for call in recall_set.calls:

@@ -1,4 +1,4 @@
-"""The measures, as plain functions of what was returned and what was labelled. Turns are named by their ids."""
+"""The measures, as plain functions of what was returned and what was labelled. A turn is its id."""
 
 import re
 from collections import Counter
@@ -76,7 +76,7 @@ def is_current_first(ranked: Sequence[str], evidence: Collection[str], stale: Co
 def count_pairs(
     entities: Sequence[SetEntity], found: Iterable[FoundMention], texts: Mapping[str, str]
 ) -> Pairs:
-    """A labelled mention takes the entity of the found mention that overlaps it most, or else stands alone."""
+    """A labelled mention takes the entity of the found mention that overlaps it most, or stands alone."""
     by_turn: dict[str, list[FoundMention]] = {}
     for mention in found:
         by_turn.setdefault(mention.turn, []).append(mention)

@@ -1,19 +1,20 @@
 """The last stage of Recall: spends the token budget where it is worth most."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import groupby
 from operator import itemgetter
 
 from harkback_server.history.history import History
 from harkback_server.language.noise import is_noise
 from harkback_server.language.traits import asks
-from harkback_server.recall.context import Context, speaker_label
+from harkback_server.recall.context import Context, Line
 from harkback_server.recall.hits import Allowed, Ranking, Topic
-from harkback_server.recall.memory import Explanation, Memory, Recollection
+from harkback_server.recall.memory import Recollection
 from harkback_server.recall.picks import Pick, pick_hits
 from harkback_server.recall.question import Question, Shape
 from harkback_server.recall.quotes import CORE, PastSince, Quotes
+from harkback_server.recall.recollect import Placed, recollect
 
 # What each addition is worth, as a share of the hit that it belongs to.
 _REST_OF_TURN = 0.2
@@ -52,30 +53,35 @@ def pack(
     footer: str = "",
 ) -> Recollection:
     """`footer` is a last line for the context, already safe, which is counted in the budget."""
-    packer = _Packer(history, question, rankings, allowed, past_since, footer)
+    confidence = max((ranking.confidence for ranking in rankings), default=0.0)
+    context = Context(history, question, footer)
+    packer = _Packer(history, question, rankings, allowed, Quotes(history, question, past_since), context)
     packer.fill()
-    return packer.recollection(max((ranking.confidence for ranking in rankings), default=0.0))
+    if not context.lines and (not footer or context.room < 0):
+        return Recollection(confidence=confidence)
+    memories, text = recollect(history, context, packer.placed(), question.explain)
+    return Recollection(memories, text, confidence, context.spent)
 
 
 class _Packer:
+    """Takes offers, the most valuable first, and passes over those that no longer fit."""
+
     def __init__(
         self,
         history: History,
         question: Question,
         rankings: Sequence[Ranking],
         allowed: Allowed,
-        past_since: PastSince,
-        footer: str,
+        quotes: Quotes,
+        context: Context,
     ) -> None:
         self._history = history
-        self._question = question
         self._allowed = allowed
         self._is_thrifty = question.min_confidence != 0
         self._picks = pick_hits(history, rankings, question.limit, _LEAST_HIT if self._is_thrifty else 0)
         self._pick_of = {pick.hit.row: place for place, pick in reversed(list(enumerate(self._picks)))}
-        self._quotes = Quotes(history, question, past_since)
-        self._context = Context(history, question, footer)
-        self._has_footer = bool(footer)
+        self._quotes = quotes
+        self._context = context
         self._topics_left = sum(pick.rank == 0 for pick in self._picks)
         facts = (pick.hit.summary for pick in self._picks if pick.hit.summary)
         self._told_by_facts = {row for fact in facts if fact.shape is Shape.FACT for row in fact.rows}
@@ -100,7 +106,7 @@ class _Packer:
     def _offers(self, place: int) -> Iterator[_Offer]:
         pick, history = self._picks[place], self._history
         row, summary = pick.hit.row, pick.hit.summary
-        yield (_LEADING if pick.rank == 0 else pick.worth, _Kind.HIT, place, row)
+        yield _LEADING if pick.rank == 0 else pick.worth, _Kind.HIT, place, row
         if summary and summary.shape is Shape.FACT:
             return
         yield pick.worth * _REST_OF_TURN, _Kind.REST, place, row
@@ -111,10 +117,10 @@ class _Packer:
         text = history.turns[row].text
         if (before := history.before.item(row)) >= 0:
             is_reply = len(text) < _SHORT_REPLY and _asks(history.turns[before].text)
-            yield (pick.worth * (_OTHER_HALF if is_reply else _NEIGHBOUR), _Kind.BEFORE, place, before)
+            yield pick.worth * (_OTHER_HALF if is_reply else _NEIGHBOUR), _Kind.BEFORE, place, before
         if (after := history.after.item(row)) >= 0:
             is_question = _asks(text)
-            yield (pick.worth * (_OTHER_HALF if is_question else _NEIGHBOUR), _Kind.AFTER, place, after)
+            yield pick.worth * (_OTHER_HALF if is_question else _NEIGHBOUR), _Kind.AFTER, place, after
 
     def _add_hit(self, place: int) -> None:
         """A hit that was reached through other turns comes with all of them, or not at all."""
@@ -123,18 +129,11 @@ class _Packer:
         pick, context = self._picks[place], self._context
         first = context.lines.get(pick.repeats) if pick.repeats is not None else None
         line = self._quotes.repeat(pick, first) if first else self._quotes.core(pick)
-        if pick.rank == 0:
-            share = context.room // max(self._topics_left, 1) - _HEADING
-            self._topics_left -= 1
-            tokens = CORE
-            while line.tokens > share and tokens > _FEWEST_WORDS:
-                tokens = max(min(tokens - 2, tokens * share // line.tokens), _FEWEST_WORDS)
-                line = self._quotes.core(pick, tokens)
-        own = [line]
+        own = [self._within_share(pick, line) if pick.rank == 0 else line]
         if (summary := pick.hit.summary) and summary.shape is Shape.EPISODE and summary.text:
             own.append(self._quotes.title(summary))
         elif summary and line.row not in self._extras and (other := context.lines.get(line.row)):
-            own = [other.followed_by(line)]  # a second fact from one turn
+            own = [other.followed_by(own[0])]  # a second fact from one turn
         chain = self._chain(pick) if not summary else []
         missing = [row for row in chain if row not in context.lines]
         links = [
@@ -151,6 +150,16 @@ class _Packer:
         self._extras.pop(line.row, None)
         for row in missing:
             self._claim(row, place)
+
+    def _within_share(self, pick: Pick, line: Line) -> Line:
+        """A topic's best hit is cut until it leaves as much room for each topic that is still to come."""
+        share = self._context.room // max(self._topics_left, 1) - _HEADING
+        self._topics_left -= 1
+        tokens = CORE
+        while line.tokens > share and tokens > _FEWEST_WORDS:
+            tokens = max(min(tokens - 2, tokens * share // line.tokens), _FEWEST_WORDS)
+            line = self._quotes.core(pick, tokens)
+        return line
 
     def _claim(self, row: int, place: int) -> None:
         if row in self._pick_of and self._pick_of[row] != place:
@@ -170,8 +179,9 @@ class _Packer:
 
     def _add_rest(self, place: int) -> None:
         pick = self._picks[place]
-        shown = self._context.lines.get(pick.hit.row)
-        if shown and pick.repeats is None and shown.text != self._history.turns[shown.row].text:
+        shown = self._context.lines[pick.hit.row]
+        is_trimmed = shown.text != self._history.turns[shown.row].text
+        if is_trimmed and pick.repeats is None and shown.row not in self._told_by_facts:
             line = self._quotes.full(pick)
             if line.tokens > shown.tokens:
                 self._context.put([line])
@@ -193,55 +203,17 @@ class _Packer:
         if self._context.put([line]):
             self._extras[row] = place
 
-    def recollection(self, confidence: float) -> Recollection:
-        if not self._chains and not (self._has_footer and self._context.room >= 0):
-            return Recollection(confidence=confidence)
-        extras: dict[int, list[int]] = {}
+    def placed(self) -> list[Placed]:
+        extras: defaultdict[int, list[int]] = defaultdict(list)
         for row, place in self._extras.items():
-            extras.setdefault(place, []).append(row)
-        shown = sorted(self._chains, key=lambda place: (self._picks[place].memory, place))
-        memories, order = [], []
-        for _, group in groupby(shown, key=lambda place: self._picks[place].memory):
-            places = list(group)
-            memories.append(self._memory(places, [row for place in places for row in extras.get(place, ())]))
-            order += [*self._chains[places[0]], self._picks[places[0]].hit.row]
-        return Recollection(tuple(memories), self._context.render(order), confidence, self._context.spent)
-
-    def _memory(self, places: list[int], extras: list[int]) -> Memory:
-        history, lines = self._history, self._context.lines
-        pick = self._picks[places[0]]
-        hit, summary, turn = pick.hit, pick.hit.summary, history.turns[pick.hit.row]
-        sources = [self._picks[place].hit.row for place in places]
-        chain = [row for row in self._chains[places[0]] if row in extras]
-        rows = chain + sorted(
-            {*sources, *extras} & lines.keys() - set(chain), key=history.position.__getitem__
-        )
-        quoted = [f"{speaker_label(history.turns[row])}: {lines[row].text}" for row in rows]
-        if not summary:
-            text = "\n".join(quoted) if len(rows) > 1 else lines[hit.row].text
-        elif summary.shape is Shape.EPISODE:
-            text, sources = "\n".join([summary.text, *quoted]).strip(), list(dict.fromkeys([hit.row, *rows]))
-        else:
-            text, sources = summary.text, list(summary.rows)
-        return Memory(
-            text=text,
-            said_at=turn.said_at,
-            score=hit.score,
-            sources=tuple(history.turns[row] for row in sources),
-            context_sources=tuple(history.turns[row] for row in rows if row not in sources),
-            shape=summary.shape if summary else Shape.TURN,
-            id=summary.id if summary else "",
-            bank=summary.bank if summary else "",
-            past=hit.past,
-            topic=pick.topic.text,
-            happened=next(iter(history.happened(hit.row)), None),
-            explanation=Explanation(hit.relevance, hit.decay, turn.salience, hit.signals, hit.path)
-            if self._question.explain
-            else None,
-        )
+            extras[place].append(row)
+        return [
+            Placed(self._picks[place], chain, extras[place]) for place, chain in sorted(self._chains.items())
+        ]
 
 
 def _asks(text: str) -> bool:
+    """Whether a turn ends by asking."""
     return "?" in text[-3:] if text[-1:] in ".!?" else asks(text[-200:])
 
 

@@ -73,7 +73,7 @@ def _patience(span: Span) -> int:
 
 
 def _informativeness(history: History, topic: Topic, rows: Rows) -> Scores:
-    """Above 0. Longer turns, those with words new to the history, and those of the side that is asked about."""
+    """Above 0. It favours long turns, words new to the history, and the side that is asked about."""
     passages = history.passages
     first, count = passages.first.values[rows], passages.count.values[rows]
     words = np.zeros(len(rows))

@@ -36,12 +36,13 @@ _NO_SUBJECT = (
     )
 )
 _GOING_OVER = re.compile(
-    r"\bwhat\b.{0,30}?\b(?:we (?:go|went|gone) (?:over|through)|going on about|(?:came|come|bring|brought) up)\b"
+    r"\bwhat\b.{0,30}?\b(?:we (?:go|went|gone) (?:over|through)|"
+    r"going on about|(?:c[ao]me|bring|brought) up)\b"
 )
 _ORDERS: dict[Literal["first", "last", "every"], re.Pattern[str]] = {
     "every": re.compile(
-        r"\b(?:how many times|how often|(?:all|list)(?: of)?(?: the)? (?:times|occasions)|(?:each|every) time|"
-        r"when (?:all|else)|(?:history|timeline) of|(?:which|what) (?:dates|occasions))\b"
+        r"\b(?:how many times|how often|(?:all|list)(?: of)?(?: the)? (?:times|occasions)|"
+        r"(?:each|every) time|when (?:all|else)|(?:history|timeline) of|(?:which|what) (?:dates|occasions))\b"
     ),
     "first": re.compile(
         r"\b(?:first time|(?:i|we|you) (?:ever )?first|(?:my|our|the) (?:very )?first|earliest)\b"
@@ -50,7 +51,8 @@ _ORDERS: dict[Literal["first", "last", "every"], re.Pattern[str]] = {
 }
 _LOOKING_BACK = re.compile(
     r"\b(?:used? to|before|previous(?:ly)?|originally|initially|formerly|back (?:then|when)|at the time|"
-    r"in the past|(?:my|our|the) (?:old|former|original)|when (?:i|we) (?:was|were)|(?:long|years) ago|ever)\b"
+    r"in the past|(?:my|our|the) (?:old|former|original)|when (?:i|we) (?:was|were)|"
+    r"(?:long|years) ago|ever)\b"
 )
 _REPORTED = re.compile(r"\b(?:as (?:\w+ ){0,2}(?:mentioned|said|told|of)|according to)\b")
 # A call that had a turn this lately is the one in which the query is asked.
@@ -97,7 +99,7 @@ def _read_topic(words: Words, question: Question, history: History) -> Topic:
     left = set(rest.replace("tell me", "").split())
     if cuts and _GOING_OVER.search(" ".join(words.all)):
         left = left - {"go", "went", "gone"} | {"discuss"}
-    only_time = bool(cuts) and left <= _NO_SUBJECT
+    only_time = bool(cuts) and _has_no_subject(left, history)
     order = next((order for order, pattern in _ORDERS.items() if pattern.search(rest)), None)
     is_past = order in ("first", "every") or any(span.end <= question.now for span in spans)
     return Topic(
@@ -110,6 +112,12 @@ def _read_topic(words: Words, question: Question, history: History) -> Topic:
         told=bool(named_calls) or not _TELLING.isdisjoint(left),
         about_past=is_past or bool(_LOOKING_BACK.search(rest)),
     )
+
+
+def _has_no_subject(words: set[str], history: History) -> bool:
+    """Two speakers' names stand for "we": "what did Ana and Ben discuss"."""
+    subject = words - _NO_SUBJECT
+    return not subject or (len(subject) == 2 and subject <= {name.lower() for name in history.speakers})
 
 
 def _without(text: str, cuts: Sequence[tuple[int, int, str]]) -> str:
@@ -137,7 +145,7 @@ def _find_times(query: str, question: Question, history: History) -> list[TimePh
 
 
 def _reconcile(query: str, times: list[TimePhrase], question: Question) -> list[TimePhrase]:
-    """Reads one time in the light of another: "for Christmas ... last year", "last week, as said on 6 May"."""
+    """Reads one time by another: "for Christmas ... last year", "last week, as said on 6 May"."""
     if len(times) > 2:
         return times
     for this, other in (times, times[::-1]):
@@ -152,7 +160,7 @@ def _reconcile(query: str, times: list[TimePhrase], question: Question) -> list[
 
 
 def _has_turns(history: History, phrase: TimePhrase) -> bool:
-    """Whether anything was said in the phrase's time, or a little after it when its year is a guess."""
+    """Whether anything was said in the phrase's time or of it. A holiday is told of a little later."""
     span, calls = phrase.span, history.call_ids()
     end = span.end + (span.slack if phrase.holiday else 0)
     begun = bisect_left(calls, end, key=lambda call_id: _started_at(history, call_id))
