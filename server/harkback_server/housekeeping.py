@@ -52,7 +52,7 @@ class Housekeeping:
             self._thread.join()
 
     def flush(self, user_keys: Collection[int], wanted: Callable[[], bool]) -> None:
-        """Finishes indexing and distilling for these users, and all erasing. Stops once no longer `wanted`."""
+        """Finishes indexing and distilling for these users, and all erasing. Stops when not `wanted`."""
         self._service.indexer.look_for_changes()
         forget_expired(self._service)
         # Settling one stage can make changes, which a second pass takes through the stages before it.
@@ -69,7 +69,7 @@ class Housekeeping:
         self.purge()
 
     def purge(self) -> None:
-        """Neither store frees deleted bytes, so each is built afresh. A crash half-way leaves it all pending."""
+        """Neither store frees deleted bytes, so each is built afresh. A crash leaves it all pending."""
         with self._purging:
             with self._journal.read() as connection:
                 pending = pending_erasures(connection, self._service.node)

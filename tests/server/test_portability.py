@@ -91,7 +91,7 @@ def test_a_windows_copy_imports_and_an_existing_user_is_left_alone(client, origi
 @given(st.floats(0, 0.99))
 def test_a_file_cut_anywhere_leaves_nothing_behind(client, running, original, user, share):
     whole = exported(client, original)
-    with pytest.raises(HarkbackError, match="line|start|cut short"):
+    with pytest.raises(HarkbackError, match=r"line|start|cut short"):
         client.import_user(io.BytesIO(whole[: int(len(whole) * share)]), user_id=user)
     assert list(client.list_turns(user)) == []
     with running.service.journal.read() as connection:

@@ -28,7 +28,7 @@ def user_progress(connection: Connection, user_key: int, stage: str) -> int:
 
 def stage_progress(connection: Connection, stage: str) -> dict[int, int]:
     query = select(progress.c.user_key, progress.c.seq).where(progress.c.stage == stage)
-    return {user_key: seq for user_key, seq in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def drop_progress(connection: Connection, stages: Collection[str]) -> None:

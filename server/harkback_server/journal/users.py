@@ -67,7 +67,7 @@ def latest_changes(connection: Connection, tenant: str | None = None) -> dict[in
     query = select(users.c.key, users.c.seq)
     if tenant is not None:
         query = query.where(users.c.tenant == tenant)
-    return {key: seq for key, seq in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def rename_user(connection: Connection, old: UserName, new: UserName) -> None:

@@ -1,4 +1,4 @@
-"""Reads an export into a user who is hidden until the last line is in, so that it lands whole or not at all."""
+"""Reads an export into a user who is hidden until the last line, so that it lands whole or not at all."""
 
 import uuid
 from collections import Counter

@@ -9,6 +9,7 @@ from uuid import UUID
 
 import qdrant_edge as edge
 
+from harkback_server.errors import UnavailableError
 from harkback_server.vectors.index import (
     HNSW,
     PASSAGES_FIELD,
@@ -20,6 +21,7 @@ from harkback_server.vectors.index import (
 )
 
 _SIZES = "sizes.json"
+_LEAST_FREE_BYTES = 64 << 20
 
 
 class EmbeddedIndex(VectorIndex):
@@ -48,9 +50,11 @@ class EmbeddedIndex(VectorIndex):
         self._shard.close()
 
     def _upsert(self, points: Sequence[Point]) -> None:
+        _need_room(self._folder)
         self._shard.update(edge.UpdateOperation.upsert_points([edge.Point(*point) for point in points]))
 
     def _delete(self, ids: Sequence[UUID]) -> None:
+        _need_room(self._folder)
         self._shard.update(edge.UpdateOperation.delete_points(list(ids)))
 
     def _passage_counts(self, ids: Sequence[UUID]) -> Iterable[tuple[UUID, int]]:
@@ -82,6 +86,7 @@ class EmbeddedStore(VectorStore):
 
     def create(self, name: str, width: int) -> EmbeddedIndex:
         folder = self._folder / name
+        _need_room(self._folder.parent)
         config = edge.EdgeConfig(
             vectors=edge.EdgeVectorParams(
                 width, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
@@ -105,6 +110,12 @@ class EmbeddedStore(VectorStore):
 
     def names(self) -> list[str]:
         return [path.name for path in self._folder.glob("*") if path.is_dir()]
+
+
+def _need_room(folder: Path) -> None:
+    """The engine's files are sparse and mapped, and on a full disk a write to one kills the process."""
+    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+        raise UnavailableError("the disk is too full for Qdrant")
 
 
 def _of_user(user: str) -> edge.Filter:

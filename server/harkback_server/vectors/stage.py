@@ -82,7 +82,8 @@ class VectorStage(Stage):
             index.add(user.key, vectors)
             index.remove(user.key, changes.removed)
         except Exception as error:
-            self._give_up(index, error)
+            if not (isinstance(error, UnavailableError) and isinstance(self._store, EmbeddedStore)):
+                self._give_up(index, error)
             raise
         self._unsaved[user.key] = changes.up_to
         if changes.up_to - self._linked.get(user.key, 0) > _MOST_UNLINKED_CHANGES:
