@@ -118,6 +118,12 @@ def _ordered(words: Words, place: int) -> _Found | None:
     return None if words[at] in _CALLS and words[place - 1] != "and" else (first, first, link)
 
 
+def find_lately(words: Words) -> list[CallPhrase]:
+    """ "Lately" names no time, but with nothing else to go by it means the last few calls."""
+    places = (place for place, word in enumerate(words.all) if word in ("recently", "lately"))
+    return [CallPhrase(*words.offsets(place, place + 1), -3, -1) for place in places][:1]
+
+
 def _by_time(words: Words, place: int) -> _Found | None:
     """ "The first time we spoke", and a bare "last time"; not "the last time I saw her"."""
     if (words[place], words[place + 1], words[place + 2]) == ("time", "before", "last"):

@@ -88,7 +88,8 @@ class Reader:
     def _narrowed(self, period: Period, after: int) -> Reading:
         """What follows may pick a part: "last year in March", "last week on Tuesday", "Tuesday night"."""
         words = self.words
-        named = words[after] in ("in", "on", "at") and read_name(words, words.skip(after + 1, "the"))
+        at = words.skip(after + 1, "the")
+        named = words[after] in ("in", "on", "at") and (read_name(words, at) or self._day_of_month(at))
         if named and named[0].cycle is period.grain and not words.year(words.skip(named[1], ",")):
             period, after = replace(named[0].within(period.start), anchor=period.anchor), named[1]
         part = words.skip(after, "in", "the", "at")
@@ -105,6 +106,15 @@ class Reader:
         _, count, at = words.count(place) or (1, 1, place)
         unit, named = UNITS.get(words[at]), read_name(words, at)
         link = named[1] if named else at + 1
+        if (
+            unit and words[link] in ("last", "past", "ago") and words[link + 1] in WEEKDAYS
+        ):  # "a week last Friday"
+            day = self._nth(almanac.weekday(WEEKDAYS[words[link + 1]]), -1)
+            return (
+                (days(day.start - timedelta(7 * count * unit[1])), link + 2)
+                if unit[0] is Grain.WEEK
+                else None
+            )
         if words[link] not in ("before", "after") or not (unit or named):
             return None
         sign = -1 if words[link] == "before" else 1
@@ -263,6 +273,9 @@ class Reader:
         if not named:
             return None
         recurring, after = named
+        after += words[at] in HOLIDAY_OPENERS and words[after] in ("time", "weekend")
+        if words[after] == "just" and words[after + 1] in ("gone", "past"):
+            shift, after = -1, after + 2
         if frame := self._frame(recurring, after):
             return replace(recurring.within(frame[0].start), anchor=frame[0].anchor), frame[1]
         if shift:

@@ -155,6 +155,8 @@ def _holiday(words: Words, start: int, end: int) -> str:
 def _is_a_time(words: Words, first: int, place: int, after: int) -> bool:
     """A name or a number that stands alone needs the words around it to say that it is a time."""
     word, before, stands_free = words[place], words[first - 1], words[after] in _FOLLOWERS
+    if before in ("and", "or") and (words[first - 2] in FULL_MONTHS or words.year(first - 2)):
+        before = words[first - 3]  # "in March or April"
     if before in ("every", "each", "other") or (word in WEEKDAYS and _is_habit(words, place)):
         return False
     if (year := words.year(place)) and year[1] == after:

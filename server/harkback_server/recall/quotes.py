@@ -7,7 +7,7 @@ from harkback_server.dates import Span, describe
 from harkback_server.history.history import History
 from harkback_server.language.terms import terms
 from harkback_server.recall.context import Line, make_line, short_date, speaker_label
-from harkback_server.recall.excerpts import characters_for, join_ranges, narrow, shorten
+from harkback_server.recall.excerpts import Range, characters_for, join_ranges, narrow, shorten
 from harkback_server.recall.hits import Hit, Summary, Topic
 from harkback_server.recall.picks import Pick
 from harkback_server.recall.question import Question, Shape
@@ -57,7 +57,7 @@ class Quotes:
         text = self._history.turns[hit.row].text
         length = characters_for(text, max(self._question.token_budget // 5, CORE))
         if len(text) > length:
-            ranges = []
+            ranges: list[Range] = []
             for passage in hit.passages[:_MOST_PASSAGES] or ((0, len(text)),):
                 if not ranges or length >= min(passage[1] - passage[0], characters_for(text, _NEIGHBOUR)):
                     ranges.append(narrow(text, passage, self._wanted(pick.topic), length))
@@ -90,7 +90,7 @@ class Quotes:
         return self._stems[topic.text]
 
     def _line(self, row: int, text: str, past: bool = False, dated: bool = False, remark: str = "") -> Line:
-        remarks = remark, self._past(row, past), dated and self._dates(row, text)
+        remarks = remark, self._past(row, past), self._dates(row, text) if dated else ""
         return make_line(row, speaker_label(self._history.turns[row]), text, "; ".join(filter(None, remarks)))
 
     def _past(self, row: int, is_past: bool) -> str:

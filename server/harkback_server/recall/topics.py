@@ -146,7 +146,8 @@ def _is_run_on_question(words: Words, start: int, place: int, is_in_list: bool) 
     if word not in _QUESTION_WORDS or not _subject_words(words, max(start, place - 20), place):
         return False
     is_amount = word == "how" and following in ("much", "many", "long", "old")
-    if (is_amount or word in _ASKING_WITH_VERB - {"whos"}) and before not in _EMBEDDING - _STRANDED:
+    has_verb = word in _ASKING_WITH_VERB and (word != "whos" or following in ("my", "our"))
+    if (is_amount or has_verb) and before not in _EMBEDDING - _STRANDED:
         return True
     is_inverted = words[place + 2] in _AUXILIARIES and following not in _SUBJECTS
     if word in ("who", "which", "whos"):  # "the man who came did not fix it"
@@ -192,7 +193,7 @@ def _split_list(words: Words, start: int, end: int) -> list[Part]:
     items = range(first + 1, end)
     marked = [at for at in items if words[at - 1] in _FILLERS and words[at] not in _FILLERS]
     marked = [at for at in marked if _subject_words(words, max(first, at - 20), at)]
-    is_long_list = len(marked) > 1 and "," in words.all[first : end - 1]
+    is_long_list = len(marked) > 1 and ("," in words.all[first : end - 1] or _is_command(words, first - 2))
     cuts = [
         at
         for at in marked

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from harkback_server.dates import Anchor, Grain, Span, TimePhrase, find_times
-from harkback_server.dates.calls import CallPhrase, find_calls
+from harkback_server.dates.calls import CallPhrase, find_calls, find_lately
 from harkback_server.dates.words import PUNCTUATION, Words, vocabulary
 from harkback_server.history.history import History
 from harkback_server.language.terms import STOP_WORDS
@@ -32,7 +32,7 @@ _NO_SUBJECT = (
         sorts kind kinds main big key important everything news new life remind remember recall know give
         show list read run walk catch overview rundown highlights points details like want need exactly
         actually basically back time day week month year earlier mind interesting quick quickly briefly one
-        events"""
+        events far first"""
     )
 )
 _GOING_OVER = re.compile(
@@ -84,6 +84,8 @@ def understand(question: Question, history: History) -> list[Topic]:
 def _read_topic(words: Words, question: Question, history: History) -> Topic:
     query = words.text
     named_calls = find_calls(words)[:MOST_TOPICS]
+    if not named_calls and _NO_SUBJECT.issuperset(set(words.all) - {"recently", "lately"}):
+        named_calls = find_lately(words)
     times = [] if named_calls else _find_times(query, question, history)
     call_ids = tuple(
         dict.fromkeys(call for named in named_calls for call in _calls_of(named, question, history))
@@ -159,11 +161,10 @@ def _reconcile(query: str, times: list[TimePhrase], question: Question) -> list[
     return times
 
 
-def _has_turns(history: History, phrase: TimePhrase) -> bool:
-    """Whether anything was said in the phrase's time or of it. A holiday is told of a little later."""
-    span, calls = phrase.span, history.call_ids()
-    end = span.end + (span.slack if phrase.holiday else 0)
-    begun = bisect_left(calls, end, key=lambda call_id: _started_at(history, call_id))
+def _has_turns(history: History, span: Span) -> bool:
+    """Whether anything was said in that time, or of it."""
+    calls = history.call_ids()
+    begun = bisect_left(calls, span.end, key=lambda call_id: _started_at(history, call_id))
     if begun and history.said_at[history.call_rows(calls[begun - 1])[-1]] >= span.start:
         return True
     _, events = history.events()
