@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from harkback.calls.admin import AdminCalls
 from harkback.calls.call import CallCalls
 from harkback.calls.fact import FactCalls
+from harkback.calls.graph import GraphCalls
 from harkback.calls.linking import LinkingCalls
 from harkback.calls.memory import MemoryCalls
 from harkback.calls.record import RecordCalls
@@ -17,7 +18,7 @@ from harkback.errors import from_rpc_error
 from harkback.exchange import Awaiting, Blocking, Exchange, Listing, R, T
 
 
-class Calls(MemoryCalls, AdminCalls, CallCalls, FactCalls, LinkingCalls, RecordCalls):
+class Calls(MemoryCalls, AdminCalls, CallCalls, FactCalls, GraphCalls, LinkingCalls, RecordCalls):
     """Every call of every service."""
 
 

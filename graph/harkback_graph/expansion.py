@@ -39,4 +39,6 @@ def cross(graph: UserGraph, bridges: Bridges) -> tuple[Integers, Integers]:
     """The latest turns of each bridge, and for each turn its place in `bridges`."""
     rows = graph.mentions.find("node", bridges.nodes, latest=_TURNS_AN_ENTITY)
     order = np.argsort(bridges.nodes)
-    return graph.mentions["turn"][rows], order[bridges.nodes[order].searchsorted(graph.mentions["node"][rows])]
+    return graph.mentions["turn"][rows], order[
+        bridges.nodes[order].searchsorted(graph.mentions["node"][rows])
+    ]

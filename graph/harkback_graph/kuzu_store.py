@@ -154,7 +154,8 @@ class KuzuStore:
         for edge in ("MENTIONS", "NAMES"):
             self._each_row(unlinked, f"{turn}-[r:{edge}]->(:Entity) DELETE r")
         self._each_row(
-            unlinked, "MATCH (a:Entity)-[r:RELATES]->(:Entity) WHERE a.owner = owner AND r.turn = number DELETE r"
+            unlinked,
+            "MATCH (a:Entity)-[r:RELATES]->(:Entity) WHERE a.owner = owner AND r.turn = number DELETE r",
         )
         self._each_row(stored(lambda u: u.removed), f"{turn} DETACH DELETE t")
 
@@ -167,7 +168,9 @@ class KuzuStore:
             "MERGE (t:Turn {node: node}) ON CREATE SET t.owner = owner, t.number = number",
         )
         ends = ((mentions, "entity"), (labels, "entity"), (relations, "subject"), (relations, "object"))
-        entities = pa.concat_tables([pa.table({"owner": table["owner"], "id": table[end]}) for table, end in ends])
+        entities = pa.concat_tables(
+            [pa.table({"owner": table["owner"], "id": table[end]}) for table, end in ends]
+        )
         entities = entities.group_by(["owner", "id"], use_threads=False).aggregate([])
         self._each_row(
             entities.append_column("node", _entity_nodes(entities, "id")),
@@ -178,10 +181,14 @@ class KuzuStore:
             sources, targets = _turn_nodes(table, "turn"), _entity_nodes(table, "entity")
             self._add_edges(("Turn", name, "Entity"), sources, targets, properties)
         sources, targets = _entity_nodes(relations, "subject"), _entity_nodes(relations, "object")
-        self._add_edges(("Entity", "RELATES", "Entity"), sources, targets, relations.select(["predicate", "turn"]))
+        self._add_edges(
+            ("Entity", "RELATES", "Entity"), sources, targets, relations.select(["predicate", "turn"])
+        )
 
     def _add_episodes(self, updates: Sequence[Update]) -> None:
-        episodes = _of_all(updates, [tabulate(update.episodes, _EPISODES) for update in updates]).combine_chunks()
+        episodes = _of_all(
+            updates, [tabulate(update.episodes, _EPISODES) for update in updates]
+        ).combine_chunks()
         episodes = episodes.append_column("id", pc.list_element(episodes["turns"], 0))
         nodes = _turn_nodes(episodes, "id")
         self._each_row(
@@ -189,11 +196,17 @@ class KuzuStore:
             "CREATE (:Episode {node: node, owner: owner, title: title, started_at: started_at, ended_at: ended_at})",
         )
         parents = pc.list_parent_indices(episodes["turns"])
-        parts = pa.table({"owner": episodes["owner"].take(parents), "turn": pc.list_flatten(episodes["turns"])})
+        parts = pa.table(
+            {"owner": episodes["owner"].take(parents), "turn": pc.list_flatten(episodes["turns"])}
+        )
         self._add_edges(("Turn", "PART_OF", "Episode"), _turn_nodes(parts, "turn"), nodes.take(parents))
 
     def _add_edges(
-        self, kind: tuple[str, str, str], sources: pa.Array, targets: pa.Array, properties: pa.Table | None = None
+        self,
+        kind: tuple[str, str, str],
+        sources: pa.Array,
+        targets: pa.Array,
+        properties: pa.Table | None = None,
     ) -> None:
         columns = {name: properties[name] for name in properties.column_names} if properties else {}
         edges = pa.table({"source": sources, "target": targets, **columns})

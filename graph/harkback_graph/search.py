@@ -69,7 +69,9 @@ def _spelt_like(query: str, texts: list[str]) -> Floats:
 def _sounding_like(query: str, texts: list[str]) -> Floats:
     """Reading a name aloud is slow, so only the texts nearest in spelling are read."""
     scores = np.zeros(len(texts), np.float32)
-    for text, _, code in process.extract(query, texts, scorer=fuzz.ratio, processor=str.casefold, limit=_READ):
+    for text, _, code in process.extract(
+        query, texts, scorer=fuzz.ratio, processor=str.casefold, limit=_READ
+    ):
         scores[code] = likeness(key_of(query), key_of(text))
     return scores
 

@@ -70,5 +70,15 @@ def join_links(parts: Sequence[LinkTables]) -> LinkTables:
     )
 
 
+def same_links(one: LinkTables, other: LinkTables) -> bool:
+    """Whatever the order of their rows."""
+
+    def ordered(links: LinkTables) -> list[pa.Table]:
+        tables = (links.mentions, links.relations, links.labels)
+        return [table.sort_by([(name, "ascending") for name in table.column_names]) for table in tables]
+
+    return ordered(one) == ordered(other)
+
+
 def tabulate(rows: Sequence[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
     return pa.table(list(zip(*rows, strict=True)) or [()] * len(schema), schema=schema)

@@ -91,7 +91,9 @@ class UserGraph:
         """None if no remaining turn mentions the entity. A string is an id as the protocol gives it."""
         if isinstance(entity_id, str) and not (entity_id.isdecimal() and len(entity_id) < 20):
             return None
-        return next((int(node) for node in self.ids.known([int(entity_id)]) if self.mention_counts[node]), None)
+        return next(
+            (int(node) for node in self.ids.known([int(entity_id)]) if self.mention_counts[node]), None
+        )
 
     def turns_of(self, node: int) -> Integers:
         return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])

@@ -23,6 +23,7 @@ _COMMANDS = {
     },
     "Look around": {"users": "listing", "calls": "listing", "turns": "listing"},
     "Facts": dict.fromkeys(("brief", "facts", "episodes", "distill"), "facts"),
+    "Graph": {"graph": "graph", "explore": "explore"},
     "Linking": {
         "link": "link",
         **dict.fromkeys(("merge", "split", "rename", "alias", "relink"), "corrections"),

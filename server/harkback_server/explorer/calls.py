@@ -6,12 +6,13 @@ from google.protobuf.message_factory import GetMessageClass
 
 from harkback import Client
 from harkback.exchange import Exchange
-from harkback.v1 import admin_pb2, fact_pb2, graph_pb2, memory_pb2
+from harkback.v1 import admin_pb2, fact_pb2, graph_pb2, linking_pb2, memory_pb2
 
 _OFFERED = {
     admin_pb2: ("ListUsers",),
     memory_pb2: ("Recall", "ReadAround"),
     fact_pb2: ("ListBanks", "ListFacts", "AddFact", "CorrectFact", "PinFact", "DeleteFact"),
+    linking_pb2: ("MergeEntities", "SplitEntity", "RenameEntity"),
     graph_pb2: (
         "ListMentions",
         "FindEntities",
@@ -44,4 +45,6 @@ def pass_on(client: Client, method: MethodDescriptor, body: bytes, only_user: st
     if only_user and method.name != "ListBanks" and getattr(request, "user_id", "") != only_user:
         raise RefusedError("this explorer was started for another user")
     response = client._single(Exchange(request, GetMessageClass(method.output_type)))
-    return json_format.MessageToJson(response, always_print_fields_with_no_presence=True, indent=None).encode()
+    return json_format.MessageToJson(
+        response, always_print_fields_with_no_presence=True, indent=None
+    ).encode()

@@ -70,10 +70,14 @@ class _Request(BaseHTTPRequestHandler):
         elif (method := CALLS.get(self.path.removeprefix("/calls/"))) is None:
             self._refuse(HTTPStatus.NOT_FOUND, "the page makes no such call")
         elif not (length.isdecimal() and len(length) < 10 and int(length) <= _LARGEST_REQUEST):
-            self._refuse(HTTPStatus.BAD_REQUEST, f"a request needs a length of at most {_LARGEST_REQUEST:,} bytes")
+            self._refuse(
+                HTTPStatus.BAD_REQUEST, f"a request needs a length of at most {_LARGEST_REQUEST:,} bytes"
+            )
         else:
             try:
-                answer = pass_on(self.server.client, method, self.rfile.read(int(length)), self.server.user_id)
+                answer = pass_on(
+                    self.server.client, method, self.rfile.read(int(length)), self.server.user_id
+                )
             except (HarkbackError, RefusedError) as error:
                 self._refuse(HTTPStatus.BAD_REQUEST, str(error))
             else:

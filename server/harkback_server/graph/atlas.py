@@ -49,11 +49,17 @@ class Atlas:
         if NO_CALL in call_ids:
             rows.append(np.flatnonzero(history.alive & (history.roles == Role.NOTE)))
         turns = (history.turns[row] for some in rows for row in some.tolist())
-        named = [turn.number for turn in turns if (turn.call_id, turn.id) in keys or (turn.call_id, "") in keys]
+        named = [
+            turn.number for turn in turns if (turn.call_id, turn.id) in keys or (turn.call_id, "") in keys
+        ]
         return np.sort(np.array(named, np.int64))
 
     def mentions(
-        self, numbers: Integers, after: tuple[int, ...] = (), node: int | None = None, include_weak: bool = False
+        self,
+        numbers: Integers,
+        after: tuple[int, ...] = (),
+        node: int | None = None,
+        include_weak: bool = False,
     ) -> Iterator[tuple[Turn, Mention]]:
         """Those in the turns with these ascending numbers, past a turn's number, a start and an end."""
         table = self.graph.mentions
@@ -121,7 +127,9 @@ class Atlas:
 
     def _edges(self, relations: list[Edge], pairs: Iterable[tuple[int, int]]) -> list[Edge]:
         related = {frozenset((edge.subject, edge.object)) for edge in relations}
-        return relations + self.graph.network.edges([pair for pair in pairs if frozenset(pair) not in related])
+        return relations + self.graph.network.edges(
+            [pair for pair in pairs if frozenset(pair) not in related]
+        )
 
     def _draw(self, distances: Mapping[int, int], edges: Sequence[Edge]) -> Picture:
         """Adds the entities at the edges' ends. An edge from "I" becomes one for each who said so."""
@@ -154,7 +162,9 @@ class Atlas:
         latest = order[: 1 if predicate == MENTIONED_WITH else _RELATION_SOURCES]
         turns = [self.history.turns[row] for row in rows[latest].tolist()]
         sources = tuple((turn.call_id, turn.id) for turn in turns)
-        return ShownEdge(subject_id, predicate, object_id, len(rows), int(times[order[-1]]), turns[0].said_at, sources)
+        return ShownEdge(
+            subject_id, predicate, object_id, len(rows), int(times[order[-1]]), turns[0].said_at, sources
+        )
 
 
 def speaker_of(turn: Turn) -> str:

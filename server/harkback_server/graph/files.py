@@ -69,10 +69,10 @@ class StoreFiles:
         return b"%d %d\n" % (status.st_size, status.st_mtime_ns)
 
 
-def build_store(journal_path: Path, path: Path, buffer_mib: int) -> None:
+def build_store(journal: Journal, path: Path, buffer_mib: int) -> None:
     """Runs in a process of its own."""
     path.parent.mkdir(parents=True)
-    with closing(Journal(journal_path)) as journal, closing(KuzuStore(path, buffer_mib, bulk=True)) as store:
+    with closing(journal), closing(KuzuStore(path, buffer_mib, bulk=True)) as store:
         for updates in read_updates(journal, {}, users_behind(journal, {}), _BUILD_BATCH):
             store.write(updates)
 

@@ -35,15 +35,22 @@ def copy_graph(atlas: Atlas, episodes: Sequence[Episode]) -> dict[str, pa.Table]
         )
         turn = turns[number]
         speaker = speaker_entity(speaker_of(turn))
-        ends = [speaker if graph.ids.values[node] == SPEAKER else entities.get(node) for node in (subject, object)]
+        ends = [
+            speaker if graph.ids.values[node] == SPEAKER else entities.get(node) for node in (subject, object)
+        ]
         if ends[0] and ends[1]:
             speakers |= {speaker}.intersection(ends)
-            relations.append((ends[0].id, ends[1].id, graph.kinds.values[predicate], turn.call_id, turn.id, turn.said_at))
+            relations.append(
+                (ends[0].id, ends[1].id, graph.kinds.values[predicate], turn.call_id, turn.id, turn.said_at)
+            )
 
     mentions, rows = graph.mentions, graph.mentions.live_rows()
     return {
         "Entity": _table(
-            [(e.id, e.name, e.type, e.aliases, e.descriptions, e.mention_count) for e in (*entities.values(), *speakers)],
+            [
+                (e.id, e.name, e.type, e.aliases, e.descriptions, e.mention_count)
+                for e in (*entities.values(), *speakers)
+            ],
             (_TEXT, _TEXT, _TEXT, _TEXTS, _TEXTS, _NUMBER),
         ),
         "Turn": _table(
@@ -70,10 +77,16 @@ def copy_graph(atlas: Atlas, episodes: Sequence[Episode]) -> dict[str, pa.Table]
 
 
 def query_copy(
-    sandbox: Sandbox, settings: GraphSettings, tables: Mapping[str, pa.Table], query: str, parameters: dict[str, Any]
+    sandbox: Sandbox,
+    settings: GraphSettings,
+    tables: Mapping[str, pa.Table],
+    query: str,
+    parameters: dict[str, Any],
 ) -> CypherResult:
     seconds = settings.query_seconds + _LOAD_SECONDS + _LOAD_SECONDS_A_ROW * sum(map(len, tables.values()))
-    return sandbox.run(_run, settings, tables, query, parameters, seconds=seconds, memory_mib=settings.query_mib)
+    return sandbox.run(
+        _run, settings, tables, query, parameters, seconds=seconds, memory_mib=settings.query_mib
+    )
 
 
 def _run(

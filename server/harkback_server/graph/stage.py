@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harkback_graph.kuzu_store import KuzuStore, Progress, StoreError
-from harkback_graph.tables import LinkTables
+from harkback_graph.tables import LinkTables, same_links, tabulate_links
 from harkback_server.child_process import ChildDiedError
 from harkback_server.errors import UnavailableError
 from harkback_server.graph.files import StoreFiles, build_store
@@ -17,6 +17,8 @@ from harkback_server.graph.updates import read_updates, users_behind
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal.database import Journal
+from harkback_server.journal.links import changed_links
+from harkback_server.journal.users import user_by_key
 from harkback_server.logs import describe_failure
 from harkback_server.turns import Changes, User
 
@@ -33,11 +35,18 @@ class GraphStage(Stage):
     Kuzu itself records how far each has got.
     """
 
+    is_shared = False
+
     def __init__(
-        self, journal: Journal, workers: Workers, settings: GraphSettings, folder: Path, follows: Sequence[Stage]
+        self,
+        journal: Journal,
+        workers: Workers,
+        settings: GraphSettings,
+        folder: Path,
+        follows: Sequence[Stage],
     ) -> None:
         super().__init__(journal, "graph", follows)
-        self.problem = ""  # why the store is not being written, if it is not
+        self._problem = ""  # why the store is not being written, if it is not
         self._workers = workers
         self._settings = settings
         self._files = StoreFiles(folder, settings.buffer_mib)
@@ -67,8 +76,23 @@ class GraphStage(Stage):
         self._update(user_keys, afresh=False)
 
     def purge(self) -> None:
-        """Builds the store afresh from the journal and swaps it in. Kuzu never frees deleted bytes."""
+        self.rebuild()  # Kuzu never frees deleted bytes
+
+    def rebuild(self) -> None:
         self._update((), afresh=True)
+
+    def problems(self) -> list[str]:
+        return [self._problem] if self._problem else []
+
+    def disagrees(self, user_key: int, up_to: int) -> bool:
+        self.settle([user_key])
+        with self.journal.read() as connection:
+            user = user_by_key(connection, user_key)
+            changed = changed_links(connection, user_key, 0)
+        stored = self.load(user, wait=True) if user else None
+        if stored is None or user is None or stored[0].version != user.version:
+            return self._is_damaged  # otherwise the user has changed since, and cannot be compared now
+        return not same_links(stored[1], tabulate_links([linked for _, linked in changed]))
 
     def close(self) -> None:
         with self._using:
@@ -78,9 +102,9 @@ class GraphStage(Stage):
                 if not self._is_damaged:
                     self._files.seal()
 
-    def load(self, user: User) -> tuple[Progress, LinkTables] | None:
+    def load(self, user: User, wait: bool = False) -> tuple[Progress, LinkTables] | None:
         """What Kuzu holds of a user. None if the journal would be quicker, or is all there is."""
-        if not self._using.acquire(timeout=user.seq * _JOURNAL_SECONDS_A_TURN):
+        if not self._using.acquire(timeout=-1 if wait else user.seq * _JOURNAL_SECONDS_A_TURN):
             return None
         try:
             held = self._progress.get(user.key)
@@ -110,9 +134,13 @@ class GraphStage(Stage):
                     self._catch_up()
             except _FAILURES as error:
                 self._next_write = time.monotonic() + _RETRY_SECONDS
-                self.problem = f"the graph store cannot be written ({type(error).__name__}); is the disk full?"
-                raise UnavailableError(f"{self.problem} Nothing is lost, and it will be tried again") from error
-            self.problem = ""
+                self._problem = (
+                    f"the graph store cannot be written ({type(error).__name__}); is the disk full?"
+                )
+                raise UnavailableError(
+                    f"{self._problem} Nothing is lost, and it will be tried again"
+                ) from error
+            self._problem = ""
 
     def _catch_up(self) -> None:
         user_keys = list(self._waiting)
@@ -134,7 +162,7 @@ class GraphStage(Stage):
         """The old store serves until the new one is ready."""
         self._files.discard_next()
         if sum(users_behind(self.journal, {}).values()) > _BATCH:
-            self._workers.run_apart(build_store, self.journal.path, self._files.next, self._settings.buffer_mib)
+            self._workers.run_apart(build_store, self.journal, self._files.next, self._settings.buffer_mib)
         with self._using:
             old, self._store = self._store, None
             if old:

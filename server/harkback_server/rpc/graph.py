@@ -47,7 +47,10 @@ class GraphServicer:
 
     @rpc(Scope.READ)
     def list_mentions(self, request: pb.ListMentionsRequest, caller: Caller) -> pb.ListMentionsResponse:
-        size, after = read_page_size(request.page_size), read_page_token(request.page_token, tuple[int, int, int])
+        size, after = (
+            read_page_size(request.page_size),
+            read_page_token(request.page_token, tuple[int, int, int]),
+        )
         self._limits.check("request_turns", request.turns, "turns")
         with self._atlas(request.user_id, caller) as atlas:
             node = self._resolve(atlas, request.entity) if request.entity else None
@@ -57,7 +60,9 @@ class GraphServicer:
                 numbers = named if node is None else np.intersect1d(named, numbers)
             found = atlas.mentions(numbers, after or (), node, request.include_weak)
             taken, token = page(found, size, lambda each: (each[0].number, each[1].start, each[1].end))
-        return pb.ListMentionsResponse(mentions=[mention_message(*each) for each in taken], next_page_token=token)
+        return pb.ListMentionsResponse(
+            mentions=[mention_message(*each) for each in taken], next_page_token=token
+        )
 
     @rpc(Scope.READ)
     def find_entities(self, request: pb.FindEntitiesRequest, caller: Caller) -> pb.FindEntitiesResponse:
@@ -96,7 +101,9 @@ class GraphServicer:
         self._limits.check("hops", request.degrees, "degrees")
         limit = self._count(request.limit, _ENTITIES)
         with self._atlas(request.user_id, caller) as atlas:
-            picture, total = atlas.neighbours(self._resolve(atlas, request.entity), request.degrees or 1, limit)
+            picture, total = atlas.neighbours(
+                self._resolve(atlas, request.entity), request.degrees or 1, limit
+            )
         return pb.GetNeighboursResponse(graph=graph_message(picture), total=total)
 
     @rpc(Scope.READ)
@@ -116,12 +123,16 @@ class GraphServicer:
         with self._atlas(request.user_id, caller) as atlas:
             named = (atlas.graph.node(entity_id) for entity_id in dict.fromkeys(request.entity_ids))
             nodes = [node for node in named if node is not None]
-            picture = atlas.picture(nodes if request.entity_ids else most_mentioned(atlas.graph, limit).tolist())
+            picture = atlas.picture(
+                nodes if request.entity_ids else most_mentioned(atlas.graph, limit).tolist()
+            )
             total = int(np.count_nonzero(atlas.graph.listed_counts))
         return pb.GetGraphResponse(graph=graph_message(picture), total=total)
 
     @rpc(Scope.READ)
-    def list_communities(self, request: pb.ListCommunitiesRequest, caller: Caller) -> pb.ListCommunitiesResponse:
+    def list_communities(
+        self, request: pb.ListCommunitiesRequest, caller: Caller
+    ) -> pb.ListCommunitiesResponse:
         limit = self._count(request.limit, _ENTITIES)
         groups = communities(self._ranked_part(request.user_id, caller))[:limit]
         return pb.ListCommunitiesResponse(
@@ -137,7 +148,9 @@ class GraphServicer:
         return pb.ListCentralEntitiesResponse(entities=map(entity_message, ranked[:limit]))
 
     @rpc(Scope.READ)
-    def export_graph(self, request: pb.ExportGraphRequest, caller: Caller) -> Iterator[pb.ExportGraphResponse]:
+    def export_graph(
+        self, request: pb.ExportGraphRequest, caller: Caller
+    ) -> Iterator[pb.ExportGraphResponse]:
         if request.format not in _WRITERS:
             raise InvalidInputError(f"{request.format} is not a format", "format")
         if request.limit < 0:
@@ -145,7 +158,9 @@ class GraphServicer:
         with self._atlas(request.user_id, caller) as atlas:
             if not request.limit:
                 self._check_size(atlas, "give a `limit`")
-            picture = atlas.picture(most_mentioned(atlas.graph, request.limit or None).tolist(), every_edge=True)
+            picture = atlas.picture(
+                most_mentioned(atlas.graph, request.limit or None).tolist(), every_edge=True
+            )
         document = _WRITERS[request.format](picture).encode()
         for start in range(0, len(document), _PIECE):
             yield pb.ExportGraphResponse(data=document[start : start + _PIECE])

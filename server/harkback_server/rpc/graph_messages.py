@@ -23,7 +23,9 @@ def mention_message(turn: Turn, mention: Mention) -> pb.Mention:
 
 
 def mentioning_turn(turn: Turn, mentions: Iterable[Mention]) -> pb.MentioningTurn:
-    return pb.MentioningTurn(turn=turn_message(turn), mentions=[mention_message(turn, each) for each in mentions])
+    return pb.MentioningTurn(
+        turn=turn_message(turn), mentions=[mention_message(turn, each) for each in mentions]
+    )
 
 
 def entity_message(entity: ShownEntity) -> pb.Entity:

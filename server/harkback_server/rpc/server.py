@@ -9,12 +9,13 @@ from google.protobuf.descriptor import FileDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from harkback.v1 import admin_pb2, call_pb2, fact_pb2, linking_pb2, memory_pb2, record_pb2
+from harkback.v1 import admin_pb2, call_pb2, fact_pb2, graph_pb2, linking_pb2, memory_pb2, record_pb2
 from harkback_server.access.rate import RateLimit
 from harkback_server.rpc.admin import AdminServicer
 from harkback_server.rpc.call import CallServicer
 from harkback_server.rpc.caller import Gate
 from harkback_server.rpc.fact import FactServicer
+from harkback_server.rpc.graph import GraphServicer
 from harkback_server.rpc.handlers import service_handler
 from harkback_server.rpc.lanes import Lanes
 from harkback_server.rpc.linking import LinkingServicer
@@ -34,6 +35,7 @@ def _servicers(service: Service) -> dict[FileDescriptor, object]:
         memory_pb2.DESCRIPTOR: MemoryServicer(service),
         admin_pb2.DESCRIPTOR: AdminServicer(service),
         fact_pb2.DESCRIPTOR: FactServicer(service),
+        graph_pb2.DESCRIPTOR: GraphServicer(service),
         linking_pb2.DESCRIPTOR: LinkingServicer(service),
         record_pb2.DESCRIPTOR: RecordServicer(service),
     }
