@@ -1,4 +1,4 @@
-"""What the tests of live calls share: a caller with a past, a stand-in for OpenAI, and a line that can fail."""
+"""What the tests of live calls share: a caller with a past, a fake OpenAI, and a line that can fail."""
 
 import asyncio
 import json
