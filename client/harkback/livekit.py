@@ -25,6 +25,8 @@ def add_memory(session: AgentSession[Any], call: LiveCall, *, tools: Collection[
 
     Call it before `session.start`. `tools` names the memory tools to offer; pass `()` for none.
     """
+    if session.agent_state != "initializing":
+        raise RuntimeError("call add_memory before session.start")
     # Not `session.tools.append`: that list is the builder's, and may be shared by every caller's session.
     session._tools = [*session.tools, _SessionMemory(session, call, call.tools(tools))]
 
@@ -86,10 +88,8 @@ class _SessionMemory(llm.Toolset):
         """A realtime model has no `llm_node`: it gets the brief now, and the rest through tools."""
         if brief := await self._call.arecall():
             own = self._own_instructions[agent] = agent.instructions
-            briefed = copy.copy(own) if isinstance(own, Instructions) else Instructions(own)
-            briefed.dynamic = f"{briefed.dynamic or ''}\n{brief}"
             # `update_instructions` would also write the brief into the agent's chat history.
-            agent._instructions = briefed
+            agent._instructions = _followed_by(own, brief)
 
     def _hear(self, event: UserInputTranscribedEvent) -> None:
         if not self._is_realtime():
@@ -108,6 +108,14 @@ class _SessionMemory(llm.Toolset):
             self._call.user_said(text, at=at, id=message.id)
         elif message.role == "assistant":
             self._call.agent_said(text, at=at, id=message.id, interrupted=message.interrupted)
+
+
+def _followed_by(instructions: str | Instructions, text: str) -> str | Instructions:
+    if isinstance(instructions, str):
+        return f"{instructions}\n{text}"
+    longer = copy.copy(instructions)
+    longer.dynamic = f"{instructions.dynamic or ''}\n{text}"
+    return longer
 
 
 def _function_tool(tools: Tools, tool: Tool) -> llm.Tool:

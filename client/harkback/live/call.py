@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Self
 
@@ -100,7 +100,7 @@ class LiveCall:
 
     def hear(self, so_far: str) -> None:
         """Takes an interim transcript, with all the words of the turn so far, and recalls ahead."""
-        query = so_far[-_QUERY_CHARACTERS:].strip()
+        query = _query(so_far)
         if (words := words_of(query)) and not self._early_answer(words):
             self._early = _Early(words, self._stream.ask(query, final=False), time.monotonic())
 
@@ -157,7 +157,7 @@ class LiveCall:
 
     def _store(self, turn: Turn) -> None:
         if turn.text.strip():
-            self._stream.store(turn_message(turn))
+            self._stream.store(turn_message(replace(turn, text=_sendable(turn.text))))
 
     def _early_answer(self, words: tuple[str, ...]) -> Answer | None:
         """One for these very words, that has come or may still come."""
@@ -167,7 +167,7 @@ class LiveCall:
         return None if early.answer.done() and early.answer.result() is None else early.answer
 
     def _ask(self, final: str) -> Answer:
-        query = final[-_QUERY_CHARACTERS:].strip()
+        query = _query(final)
         if not (words := words_of(query)):
             return self._stream.opened
         early, self._early = self._early_answer(words), None
@@ -180,3 +180,12 @@ class LiveCall:
             log.warning("Harkback did not answer within %g s, so the agent goes on without it", self.deadline)
         has_memories = answer.done() and answer is not self._stream.opened
         return memory_block(self._stream.brief, (answer.result() or "") if has_memories else "")
+
+
+def _query(transcript: str) -> str:
+    return _sendable(transcript[-_QUERY_CHARACTERS:].strip())
+
+
+def _sendable(text: str) -> str:
+    """A reply cut off in mid-emoji can end in half a surrogate pair, which protobuf would raise on."""
+    return text.encode(errors="replace").decode()

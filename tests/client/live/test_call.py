@@ -56,6 +56,13 @@ def test_a_monologue_is_answered_by_its_end(call):
     assert "flowerpot" in call.recall("um " * 5000 + KEY_QUESTION)
 
 
+def test_half_an_emoji_does_not_stop_the_agent(client, call):
+    assert "flowerpot" in call.recall(f"{KEY_QUESTION} \ud83d")
+    call.agent_said("Great \ud83d")
+    call.close()
+    assert stored(client, call) == [("Great ?", False)]
+
+
 def test_hanging_up_stores_every_turn_in_order_and_ends_the_call(client, call):
     for number in range(40):
         call.user_said(f"Line {number}.")

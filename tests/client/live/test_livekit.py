@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("livekit.agents", reason="needs the livekit extra")
 
 from livekit.agents import Agent, AgentSession, inference, llm, stt, tts
+from livekit.agents.llm.chat_context import Instructions
 from livekit.agents.testing import fake_job_context
 from livekit.agents.types import DEFAULT_API_CONNECT_OPTIONS
 from livekit.agents.voice import io
@@ -277,8 +278,17 @@ async def test_an_agent_used_again_takes_nothing_to_the_next_caller(client, call
     assert openai.prompt() == ["Be brief.", KEY_QUESTION]
 
 
-async def test_a_realtime_model_gets_the_brief_and_the_tools_and_its_turns_are_stored(client, call, openai):
-    model, agent = RealtimeModel(), Agent(instructions="Be brief.")
+async def test_adding_memory_too_late_is_an_error(call, openai):
+    async with phone_call(call) as session:
+        with pytest.raises(RuntimeError, match="before session"):
+            add_memory(session, call)
+
+
+@pytest.mark.parametrize("instructions", ["Be brief.", Instructions("Be brief.", audio="Speak slowly.")])
+async def test_a_realtime_model_gets_the_brief_and_the_tools_and_its_turns_are_stored(
+    client, call, openai, instructions
+):
+    model, agent = RealtimeModel(), Agent(instructions=instructions)
     async with phone_call(
         call, agent, AgentSession(llm=model, vad=None, turn_handling={"turn_detection": None})
     ):
@@ -287,7 +297,7 @@ async def test_a_realtime_model_gets_the_brief_and_the_tools_and_its_turns_are_s
     assert model.connection.instructions.startswith("Be brief.")
     assert "peanuts" in model.connection.instructions
     assert sorted(model.connection.tools.function_tools) == sorted(TOOL_NAMES)
-    assert agent.instructions == "Be brief."
+    assert agent.instructions is instructions
     assert stored(client, call) == [(KEY_QUESTION, False)]
 
 

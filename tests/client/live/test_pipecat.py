@@ -173,6 +173,17 @@ async def test_of_an_interrupted_reply_only_the_spoken_part_is_stored_and_marked
     assert stored(client, call) == [(KEY_QUESTION, False), ("It is outside.", True)]
 
 
+async def test_a_hang_up_in_mid_reply_keeps_the_last_words_of_both_sides(client, call, openai):
+    openai.replies += ["It is outside. Look under the blue flowerpot."]
+    async with phone_call(call) as phone:
+        phone.loudspeaker.stuck_in = 2
+        await phone.begin()
+        await phone.finish(KEY_QUESTION)
+        await phone.loudspeaker.stuck.wait()
+    assert stored(client, call) == [(KEY_QUESTION, False), ("It is outside.", True)]
+    assert call.losses == []
+
+
 async def test_with_the_service_stalled_the_agent_speaks_and_its_turns_arrive_later(
     client, ana, line, openai
 ):
