@@ -1,4 +1,4 @@
-"""Writes the reference pages from the protocol, the settings and the command line. Run it with `make docs`."""
+"""Writes the reference pages from the protocol, the settings and the code. Run it with `make docs`."""
 
 import inspect
 import json
@@ -116,7 +116,7 @@ A flag wins over the environment, and the environment over the file. The same se
 
 def setting_rows(group: BaseModel, prefix: str) -> Iterator[list[str]]:
     for name, field in type(group).model_fields.items():
-        default = field.get_default(call_default_factory=name != "data")
+        default = None if name == "data" else field.get_default(call_default_factory=True)
         if isinstance(default, BaseModel):
             yield from setting_rows(default, f"{prefix}{name}.")
         else:
@@ -132,7 +132,7 @@ def setting_rows(group: BaseModel, prefix: str) -> Iterator[list[str]]:
 def commands() -> Iterator[str]:
     root: Any = get_command(build_app())
     shared = [option for option in root.commands["status"].params if option.name in Where.__annotations__]
-    yield "# Commands\n\nEvery command that talks to the service takes these options, which are not repeated below."
+    yield "# Commands\n\nEvery command that talks to the service also takes these options."
     yield from option_table(shared)
     for name, command in root.commands.items():
         for below, each in getattr(command, "commands", {"": command}).items():
@@ -153,14 +153,15 @@ def option_table(options: list[Any]) -> Iterator[str]:
 
 
 def python() -> Iterator[str]:
-    yield "# Python client\n\n`harkback.Client` and `harkback.AsyncClient` have the same methods. They return the"
-    yield "messages of the [gRPC API](api.md), and raise `harkback.HarkbackError`, which has the status `code`."
+    yield "# Python client\n\n`harkback.Client` and `harkback.AsyncClient` have the same methods. They return"
+    yield "the messages of the [gRPC API](api.md), and raise `harkback.HarkbackError`, with a status `code`."
     yield f"\n```text\nClient{bare_signature(Client.__init__)}\n\n{inspect.getdoc(Client.__init__)}\n```"
     for group in Calls.__bases__:
         yield f"\n## {group.__name__.removesuffix('Calls')}"
         for name, method in vars(group).items():
             if isinstance(method, single | many):
-                yield f"\n`{name}{bare_signature(method.__wrapped__)}`\n\n{inspect.getdoc(method.__wrapped__)}"
+                function = method.__wrapped__
+                yield f"\n`{name}{bare_signature(function)}`\n\n{inspect.getdoc(function)}"
 
 
 def bare_signature(function: Any) -> str:

@@ -1,0 +1,79 @@
+"""Mixed work on a store of steady size, with memory and disk sampled. Linux only.
+
+python -m bench.soak [--minutes 30]
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from bench.faults import SAYINGS
+from tests.servers import Server
+
+from harkback import Client, Turn
+from harkback_server.data_folder import storage_bytes
+
+USERS, CALLS_KEPT = 12, 8
+NAMES = ("Okafor", "Maeve", "Lindqvist", "Tralee", "Biscuit", "Nakamura", "Osei", "Valparaiso", "Ingrid")
+
+
+def resident_mib(pid: int) -> float:
+    """Memory of its own: mapped files can be dropped at any time."""
+    status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status.get("RssAnon", "0 kB").split()[0]) / 1024
+
+
+def children(pid: int) -> list[int]:
+    return [
+        int(child)
+        for task in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in task.read_text().split()
+    ]
+
+
+def one_call(client: Client, number: int, chance: random.Random) -> None:
+    user, call = f"user{number % USERS}", number // USERS
+    client.brief(user)
+    for _ in range(6):
+        text = chance.choice(SAYINGS).format(f"{chance.choice(NAMES)} {chance.choice(NAMES)}")
+        client.recall(user, text)
+        client.remember(user, f"call{call}", [text, Turn("I see. Tell me more.", "agent")])
+        client.flush(user) if number % 200 == 199 else client.find_entities(user, chance.choice(NAMES))
+        time.sleep(0.35)
+    client.end_call(user, f"call{call}")
+    client.put_records(user, "ledger", [{"id": call % CALLS_KEPT, "amount": chance.randrange(10_000) / 100}])
+    client.query_records(user, "select sum(amount) from ledger")
+    client.forget(user, call_id=f"call{call - CALLS_KEPT}", whole_call=True)
+    if number % 97 == 96:
+        client.delete_user(user)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=30)
+    seconds, chance = parser.parse_args().minutes * 60, random.Random(1)
+    settings = ("indexing.workers=1", "graph.write_seconds=0.1", "erasure.within_minutes=10")
+    samples: list[tuple[float, float, float]] = []
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")).start(*settings) as server:
+        pid, ends = server.process.pid, time.monotonic() + seconds
+        with server.client() as client:
+            while time.monotonic() < ends:
+                one_call(client, len(samples), chance)
+                disk = sum(storage_bytes(server.data).values()) / 2**20
+                samples.append((resident_mib(pid), sum(map(resident_mib, children(pid))), disk))
+            assert not client.check(dry_run=True).findings
+            assert not client.status().problems
+        errors = server.log.read_text().count('"level": "error"')
+    print(f"{len(samples)} calls, {errors} errors in the log. Medians in MiB, for each sixth of the run:")
+    sixths = [samples[n * len(samples) // 6 : (n + 1) * len(samples) // 6] for n in range(6)]
+    for place, name in enumerate(("server", "child processes", "disk")):
+        print(
+            f"{name:16}", *(f"{statistics.median(sample[place] for sample in part):7.0f}" for part in sixths)
+        )
+
+
+if __name__ == "__main__":
+    main()
