@@ -4,6 +4,8 @@ ENV PATH=/opt/harkback/bin:$PATH \
     HF_HOME=/opt/models
 
 FROM base AS build
+# Optional dependencies, in brackets as pip takes them.
+ARG EXTRAS=""
 WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY client client
@@ -11,7 +13,7 @@ COPY graph graph
 COPY server server
 # `harkback models` only warns when spaCy's model cannot be had. The import makes that fail the build.
 RUN python -m venv /opt/harkback \
-    && pip install --no-cache-dir . \
+    && pip install --no-cache-dir ".${EXTRAS}" \
     && harkback models \
     && python -c "import en_core_web_sm" \
     && pip uninstall --yes pip

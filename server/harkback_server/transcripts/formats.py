@@ -53,6 +53,8 @@ def _read_text(text: str, options: ReadOptions, name: str) -> list[Transcript]:
         text = fenced[1]
     if not text.strip():
         raise TranscriptError("it is empty")
+    if re.match(r'\{\s*"harkback_export"', text):
+        raise TranscriptError("it is Harkback's own export; load it with `harkback import-user`")
     if options.prose:
         return [read_prose(text)]
     if _JSON_START.match(text) or name.endswith((".json", ".jsonl", ".ndjson")):

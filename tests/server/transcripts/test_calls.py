@@ -85,6 +85,7 @@ def test_another_encoding_is_asked_for_and_never_guessed(said):
     ("content", "cause"),
     [
         ("", "empty"),
+        ('{"harkback_export": 1}\n{"text": "Hi"}', "import-user"),
         ('[{"role": "user", "content": "Hi"', "not valid JSON"),
         ('{"a":' * 5000, "nested"),
         ("{}", "no messages"),
