@@ -12,7 +12,6 @@ from harkback_server.dates.grammar import (
     NEAR_DAYS,
     OPENERS,
     SHIFTS,
-    UNITS,
     Lean,
     Reader,
     Reading,
@@ -26,6 +25,7 @@ from harkback_server.dates.names import (
     read_day,
     read_name,
 )
+from harkback_server.dates.parts import UNITS
 from harkback_server.dates.spans import Grain, Span, local_time
 from harkback_server.dates.tense import lean_at
 from harkback_server.dates.words import PUNCTUATION, VAGUE_COUNTS, Words, vocabulary

@@ -133,15 +133,12 @@ def _find_times(query: str, question: Question, history: History) -> list[TimePh
     times = find_times(query, question.now, question.time_zone)
     if len(times) > 1:
         return _reconcile(query, times, question)
-    if (
-        times
-        and times[0].span.start <= question.now
-        and not times[0].bound
-        and not _has_turns(history, times[0])
-    ):
-        for rewind in range(_MOST_REWINDS.get(times[0].anchor, 0)):
+    if not times or times[0].holiday or times[0].bound or times[0].span.start > question.now:
+        return times
+    if times[0].anchor in _MOST_REWINDS and not _has_turns(history, times[0].span):
+        for rewind in range(_MOST_REWINDS[times[0].anchor]):
             earlier = find_times(query, question.now, question.time_zone, rewind + 1)
-            if len(earlier) == 1 and _has_turns(history, earlier[0]):
+            if len(earlier) == 1 and _has_turns(history, earlier[0].span):
                 return earlier
     return times
 
