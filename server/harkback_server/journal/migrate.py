@@ -19,3 +19,4 @@ def migrate(journal: Journal) -> None:
         import_module(f"{__package__}.{module.name}")
     with journal.write() as connection:
         metadata.create_all(connection)
+        connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS alembic_version AS SELECT '1' AS version_num")
