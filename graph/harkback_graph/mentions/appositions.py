@@ -10,13 +10,14 @@ from harkback_graph.text.lexicon import GIVEN_NAMES, PREPOSITIONS
 from harkback_graph.text.words import joined
 
 # Each is matched against the words between two mentions, with clitics spelt out and punctuation kept.
-_BE = r"(is|was|s|has to be|would be)( (now|still|also|actually|really|definitely|probably|just))?"
+_BE = r"(is|was|s|has to be|would (have to )?be|has always been)( (now|still|also|actually|really|definitely|probably|just))?"
 _NAMED = rf"((, )?(who |that )?({_BE} )?(called|named|nicknamed)|(s )?names? ?({_BE})?|goes by|(, )?known as)"
 _BESIDE = re.compile(r"[,:(–—]?")
 _NAMES_IT = re.compile(_NAMED)
 _IS = re.compile(rf"(, )?(who )?{_BE}")
 _IS_A = re.compile(rf"{_BE}( (a|an|the))?")
 _IS_SOMEBODY = re.compile(rf"{_BE} (a|an|one|this)( \w+){{1,4}} ,")
+_IS_AMONG = re.compile(rf"([.,!] (it|they|that) )?({_BE}|are|re)( one of| among)?")
 _THAT_IS = re.compile(rf"(^| )(that|who|which) {_BE}$")
 _ALSO_KNOWN = re.compile(r"(, )?(aka|(who |but )?goes by|(also |better )?known as|(is |s )?short for)")
 _NOT_IN_APPOSITION = {"is", "was", "has", "had", "will", "would", "and", "or"}
@@ -74,7 +75,7 @@ def _names_description(markup: Markup, description: Span, name: Span, between: s
     if _NAMES_IT.fullmatch(between):
         # "My sister called Ana" is a phone call; "my dog called Rex" is not.
         return between != "called" or description.key.startswith("new ") or description.type != PERSON
-    if description.type not in BEINGS and _IS_A.fullmatch(between):
+    if description.type not in BEINGS and (between == "are" or _IS_A.fullmatch(between)):
         return name.form == Form.NAME or description.type in (THING, name.type, "medication")
     if name.form == Form.TERM:
         return name.type == description.type and bool(_BESIDE.fullmatch(between))
@@ -98,6 +99,8 @@ def _describes_name(markup: Markup, name: Span, description: Span, between: str)
         return False
     if _has_other_gender(description, name) or (name.form == Form.TERM and name.type != description.type):
         return False
+    if description.key.startswith("favourite") and _IS_AMONG.fullmatch(between):
+        return True
     if _IS.fullmatch(between):
         return not _is_object(markup, name) or between.startswith((",", "who"))
     if between == "the" and description.type in BEINGS and name.form == Form.NAME:  # "Sam the plumber"

@@ -20,7 +20,7 @@ _OWNERS = {"my": ME, "our": ME, "your": YOU}
 _PET_THINGS = word_class("pet things")
 _FAMILY_NAMES = word_class("family names")
 _HAVING = {"have", "got", "has", "had", "adopted", "getting", "rescued"}
-_FAVOURITE = ("favorite", "favourite", "fave")
+_FAVOURITE = ("favorite", "favourite", "favorites", "favourites", "fave")
 # Before a role, these tell one holder from another. Other words ("my lovely wife") are left out of the key.
 _TELLING = {
     **dict.fromkeys(("old", "former", "previous", "ex"), "old"),

@@ -61,6 +61,7 @@ def _is_noun(markup: Markup, index: int) -> bool:
     word = markup.words[index]
     is_gerund = word.tag == "VBG" and word.dependency in ("dobj", "pobj", "nsubj", "csubj", "attr")
     alone = is_gerund and not markup.continues(index + 1) and markup.key(index + 1) not in DETERMINERS
+    alone |= word.key in _COLOURS and word.dependency in ("acomp", "attr", "dobj", "pobj", "conj")
     return (word.tag.startswith("NN") or alone) and word.key[0].isalpha() and len(word.key) < 30
 
 

@@ -39,11 +39,11 @@ _TRADITIONS = [
 # Capitals stand for sounds without a letter of their own: long A and I, Sh, Ch.
 _ENGLISH = _rules(
     r"^mc>mac ^[kgp]n>n ^wr>r ^wh>w ^ps>s (?<=te)ph(?=en)>v ph>f ch(?=[rl])>k t?ch>C sh>S qu(?=[aeio])>kw "
-    r"^x|z>s x>ks c(?=[eiy])>s [cq]>k dg|g(?=eo|e$)>j ng$>n (?<=l)eigh$>i igh>I eh(?=[^aeiouy])>A "
+    r"^x|z>s x>ks c(?=[eiy])>s [cq]>k dg|g(?=eo|e$)>j ng$>n (?<=l)eigh$>i eey>ee igh>I eh(?=[^aeiouy])>A "
     r"(?<=[aeiou])gh|(?<=[^aeiou])h|h(?![aeiouy])> "
     r"(?<![aeiou])a([^aeiouy])e(?=$|l[iy])>A\1 (?<![aeiou])i([^aeiouyn])e$>I\1 "
     r"(?<=[aeiouyAI][^aeiouy])e$|(?<=[aeiouy][^aeiouy]{2})e$> (ey|ie|ee|y)$>i "
-    r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$>u a[iy]|e[iy]|ae>A e[ea]y?|ie>i "
+    r"iew|ew(?=[aeiou])|e[uw]|oo|ou|ue$>u a[iy]|e[iy]|ae>A e[ea]|ie>i "
     r"a[uw](?![aeiou])|o[aw](?![aeiou])|oe$>o "
     r"(?<=[aeiou])y(?=[aeiou])> (?<=.)y|^y(?=u)>i (?<=j)eo>e ^iu>u (.)\1+>\1"
 )

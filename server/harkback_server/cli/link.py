@@ -116,7 +116,7 @@ def _turn(row: Row, columns: tuple[str, ...], call_id: str) -> core_pb2.Turn:
         text=text,
         call_id=_cell(row, "call_id", "call").strip() or call_id,
         speaker=_cell(row, "speaker").strip(),
-        role=role_number(role),  # type: ignore[arg-type]
+        role=role_number(role),
         said_at=timestamp(said_at),
     )
     if turn.ByteSize() > _LONGEST_ROW:

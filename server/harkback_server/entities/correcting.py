@@ -107,7 +107,7 @@ class Corrector:
         return max(targets.values(), default=0)
 
     def _record(self, outcome: Correction | NotFoundError) -> dict[int, int]:
-        with self.service.journal.write() as connection:
+        with self.service.journal.write(self.user) as connection:
             if is_repeat(connection, self.user, "correct", self.request_id):
                 return {}
             if isinstance(outcome, NotFoundError):

@@ -18,7 +18,7 @@ def parse_fingerprint(settings: EntitySettings) -> str:
     meta = _model_meta(settings.model)
     chosen = settings.model_dump_json(include={"vocabulary", "parsed_words", "parsed_agent_words"})
     digest = hashlib.sha256(chosen.encode() + (meta.read_bytes() if meta else b""))
-    return f"parse:{_VERSION}-{digest.hexdigest()[:12]}"
+    return f"{_VERSION}-{digest.hexdigest()[:12]}"
 
 
 def missing_model_warning(settings: EntitySettings) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from harkback_graph.entities import LinkedTurn, pack_links, unpack_links
 from harkback_graph.linking.correcting import apply_correction
-from harkback_graph.linking.corrections import Relink
+from harkback_graph.linking.corrections import Correction, Naming, Relink
 from harkback_graph.linking.linker import Linker, Utterance
 from harkback_graph.mentions.parsed import ParsedTurn, unpack_parse
 from harkback_server.entities.settings import EntitySettings
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal import links
 from harkback_server.journal.database import Journal
+from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import read_changes
@@ -101,7 +102,7 @@ class _Pass:
         self._user_key = user_key
         self._parse = parse
         self._unkept: dict[int, tuple[int, bytes]] = {}  # by turn number: `merged_at` and the blob
-        self._spent_corrections: list[int] = []
+        self._spent: dict[int, Correction] = {}
         self._linker = Linker(self)
         restore_linker(self._linker, journal, user_key, start)
 
@@ -110,22 +111,22 @@ class _Pass:
         return len(self._linker.profiles.turns) + 100  # an empty linker is not free
 
     def link(self, changes: Changes) -> None:
-        window = (changes.after, changes.up_to)
+        window = (self._user_key, changes.after, changes.up_to)
         with self._journal.read() as connection:
-            parses = dict(read_outputs(connection, self._user_key, self._parse, *window))
-            before = {turn.number: turn for turn in links.links_between(connection, self._user_key, *window)}
-            corrections = links.read_corrections(connection, self._user_key, *window)
+            parses = dict(read_outputs(connection, self._user_key, self._parse, changes.after, changes.up_to))
+            before = {turn.number: turn for turn in links.links_between(connection, *window)}
+            corrections = links.read_corrections(connection, *window)
         turns = {turn.number: turn for turn in changes.added}
-        for self.reached in sorted(turns.keys() | corrections.keys()):
+        for number in sorted(turns.keys() | corrections.keys()):
             give_way()
-            number = self.reached
+            self.reached = number
             if number in turns:
                 parsed = unpack_parse(parses[number]) if parses.get(number) else ParsedTurn()
                 self._linker.link(utterance_of(turns[number]), parsed, before.get(number))
-            elif isinstance(correction := corrections[number], Relink) or not apply_correction(
-                self._linker, number, correction
-            ):
-                self._spent_corrections.append(number)
+                continue
+            correction = corrections[number]
+            if isinstance(correction, Relink) or not apply_correction(self._linker, number, correction):
+                self._spent[number] = correction
         self.reached = changes.up_to
 
     def read(self, numbers: Sequence[int]) -> Iterator[LinkedTurn]:
@@ -150,8 +151,10 @@ class _Pass:
             for number, data in kept.items():
                 if self._unkept[number][1] == data:
                     del self._unkept[number]
-        with self._journal.write() as connection:
+        with self._journal.write(self._user_key) as connection:
             if record_progress(connection, self._user_key, stage, self.reached):
                 links.keep_links(connection, self._user_key, self._unkept)
-                links.drop_corrections(connection, self._user_key, self._spent_corrections)
-        self._unkept, self._spent_corrections = {}, []
+                links.drop_corrections(connection, self._user_key, self._spent)
+                if any(isinstance(correction, Naming) for correction in self._spent.values()):
+                    request_erasure(connection, self._user_key)  # the name of a forgotten entity
+        self._unkept, self._spent = {}, {}

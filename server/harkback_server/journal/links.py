@@ -132,10 +132,13 @@ def first_turn_affected(connection: Connection, user_key: int, removed_after: in
 def add_correction(connection: Connection, user_key: int, correction: Correction) -> int:
     """Gives its sequence number."""
     seq = take_numbers(connection, user_key)[0]
-    connection.execute(
-        insert(link_corrections).values(user_key=user_key, seq=seq, data=msgspec.json.encode(correction))
-    )
+    insert_correction(connection, user_key, seq, correction)
     return seq
+
+
+def insert_correction(connection: Connection, user_key: int, seq: int, correction: Correction) -> None:
+    data = msgspec.json.encode(correction)
+    connection.execute(insert(link_corrections).values(user_key=user_key, seq=seq, data=data))
 
 
 def read_corrections(connection: Connection, user_key: int, after: int, up_to: int) -> dict[int, Correction]:
@@ -145,8 +148,5 @@ def read_corrections(connection: Connection, user_key: int, after: int, up_to: i
 
 def drop_corrections(connection: Connection, user_key: int, seqs: Iterable[int]) -> None:
     for some in in_lists(seqs):
-        connection.execute(
-            delete(link_corrections).where(
-                link_corrections.c.user_key == user_key, link_corrections.c.seq.in_(some)
-            )
-        )
+        gone = delete(link_corrections).where(link_corrections.c.user_key == user_key, link_corrections.c.seq.in_(some))
+        connection.execute(gone)
