@@ -21,7 +21,7 @@ def choose_by_role(owner: str, key: str, scene: Scene, definite: bool = False) -
     role = role_in(key)
     holders = scene.profiles.holders(owner, key)
     if role is None:
-        return _latest(holders, owner)
+        return None if key == "favourite" else _latest(holders, owner)  # a favourite what?
     modifier = key.removesuffix(role.name).strip()
     if not holders and not modifier and role.name in _EARLIER_ROLES:
         earlier = [one for name in _EARLIER_ROLES[role.name] for one in scene.profiles.holders(owner, name)]

@@ -21,7 +21,7 @@ from harkback_graph.linking.scene import Scene
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import ME, NOBODY, YOU, Span
 from harkback_graph.mentions.roles import BEINGS, PERSON, role_in
-from harkback_graph.text.lexicon import is_distinctive
+from harkback_graph.text.lexicon import is_distinctive, other_forms
 
 _WEAKEST_TERM = 0.2
 _RECURRENCE = 0.1  # a noun that comes up again is more likely to matter
@@ -72,6 +72,8 @@ class TurnLinks:
         for span in spans:
             if span.same and self._is_listener(span):
                 span.same = NOBODY
+            if span.form == Form.NAME and not span.same and _is_short_for(span.key, self._owners[YOU]):
+                span.key = self._owners[YOU]
         for group in _groups(spans):
             if len(group) > 1 or group[0].confidence >= _WEAKEST_TERM or group[0].stop in related:
                 self._resolve(group)
@@ -242,3 +244,9 @@ def _can_be(profile: Profile, owner: str, description: Span) -> bool:
     if not role or profile.type not in (THING, role.type):
         return not role
     return all(other.suits(role) or not (other.is_family and role.is_family) for other in known)
+
+
+def _is_short_for(key: str, speaker: str) -> bool:
+    """Said to Melanie, "Mel" is Melanie."""
+    name = speaker.partition(" ")[0]
+    return name != "agent" and len(key) > 2 and (name.startswith(key) or key in other_forms(name))

@@ -10,7 +10,7 @@ from harkback_graph.text.lexicon import GIVEN_NAMES, PREPOSITIONS
 from harkback_graph.text.words import joined
 
 # Each is matched against the words between two mentions, with clitics spelt out and punctuation kept.
-_BE = r"(is|was|s|has to be|would (have to )?be|has always been)( (now|still|also|actually|really|definitely|probably|just))?"
+_BE = r"(is|was|s|has to be|would (have to )?be|has always been)( (now|still|also|just|\w+ly))?"
 _NAMED = rf"((, )?(who |that )?({_BE} )?(called|named|nicknamed)|(s )?names? ?({_BE})?|goes by|(, )?known as)"
 _BESIDE = re.compile(r"[,:(–—]?")
 _NAMES_IT = re.compile(_NAMED)

@@ -174,7 +174,7 @@ def _capital_confidence(markup: Markup, index: int) -> float:
     level = commonness(word.key)
     if len(word.key) < 2:
         return 0.8 if _is_initial(markup, index + 1) and word.key not in ("a", "i") else 0
-    if word.text.isupper() and level > EVERYDAY:
+    if (word.text.isupper() and level > EVERYDAY) or (level > UNCOMMON and _is_in_heading(markup, index)):
         return 0
     if word.tag == "JJ" and markup.continues(index + 1) and not markup.is_proper(index + 1):
         return 0  # "Italian food" is a term
@@ -390,3 +390,13 @@ def _whence(markup: Markup, name: Span) -> str:
         return ""
     keys = (markup.key(index) for index in range(name.stop + 1, name.stop + 4))
     return next((key for key in keys if key not in FUNCTION_WORDS), "")
+
+
+def _is_in_heading(markup: Markup, index: int) -> bool:
+    """An agent's Markdown gives every word of a heading a capital: "**Pack Light**:"."""
+    if markup.key(index) in GIVEN_NAMES:
+        return False
+    before = (word.gap for word in reversed(markup.words[max(index - _MOST_WORDS, 0) : index + 1]))
+    after = (word.gap for word in markup.words[index + 1 : index + _MOST_WORDS])
+    opening, closing = (next(filter(None, gaps), "") for gaps in (before, after))
+    return bool(set(opening) & set("*#\n")) and closing[:1] in tuple("*:\n–")

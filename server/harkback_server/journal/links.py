@@ -148,5 +148,7 @@ def read_corrections(connection: Connection, user_key: int, after: int, up_to: i
 
 def drop_corrections(connection: Connection, user_key: int, seqs: Iterable[int]) -> None:
     for some in in_lists(seqs):
-        gone = delete(link_corrections).where(link_corrections.c.user_key == user_key, link_corrections.c.seq.in_(some))
+        gone = delete(link_corrections).where(
+            link_corrections.c.user_key == user_key, link_corrections.c.seq.in_(some)
+        )
         connection.execute(gone)

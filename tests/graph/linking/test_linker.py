@@ -157,6 +157,12 @@ def test_each_speaker_has_their_own_sister():
     assert first == third != second
 
 
+def test_a_short_form_said_to_a_named_speaker_is_that_speaker():
+    said = [("Ben", "Hi Roberta!"), ("Roberta", "Hello."), ("Ben", "Thanks, Rob.")]
+    turns = link([Utterance(number, text, "c", speaker) for number, (speaker, text) in enumerate(said, 1)])
+    assert turns[1].mentions[0].entity == turns[3].mentions[0].entity
+
+
 def test_an_entity_is_named_by_its_fullest_name():
     utterances, _ = read_story("My friend Ingrid Halvorsen sails.\nIngrid won.\nIngrid left.")
     mentions = [one for turn in link(utterances).values() for one in turn.mentions if one.form != Form.TERM]

@@ -45,6 +45,11 @@ def test_small_talk_has_no_mentions(text):
     assert listed(text) == {}
 
 
+def test_the_capitals_of_a_heading_make_no_names():
+    text = "Some tips:\n\n### Getting Around Town\n1. **Book Early**: hotels in Sintra fill up."
+    assert listed(text, using=MentionFinder()).keys() == {"Sintra"}
+
+
 def test_an_operators_terms_come_before_all_else():
     finder = MentionFinder(own_terms={"plan": ["Gold Saver", "Flexi-20"], "ward": ["Dr Who"]})
     assert listed("is gold saver cheaper than flexi 20 at dr who", using=finder) == {

@@ -20,6 +20,13 @@ def ids(client, user):
     return {mention.text: mention.entity_id for mention in client.list_mentions(user)}
 
 
+def groups(client, user):
+    by_entity = {}
+    for mention in client.list_mentions(user):
+        by_entity.setdefault(mention.entity_id, []).append((mention.call_id, mention.text, mention.type))
+    return list(by_entity.values())
+
+
 def test_parallel_calls_about_one_doctor_make_one_entity(client, user):
     with ThreadPoolExecutor(5) as threads:
         list(threads.map(lambda call: client.remember(user, f"c{call}", "I saw Dr Okafor."), range(5)))
@@ -42,6 +49,24 @@ def test_forgetting_a_turn_undoes_the_merge_that_it_taught(client, user):
     client.flush(user)
     found = ids(client, user)
     assert found["My brother"] != found["Kofi"]
+
+
+def test_after_a_forget_the_links_are_those_of_a_history_that_never_had_the_turn(client, user):
+    story = [
+        "My mum rang.",
+        "Rosa rang.",
+        "My mum Rosa fell.",
+        "We met Tam Gill.",
+        "Tam rang.",
+        "rosa and tam came",
+    ]
+    forgotten = [story[2], story[3]]
+    tell(client, user, *story)
+    for text in forgotten:
+        client.forget(user, call_id=text, whole_call=True)
+    client.flush(user)
+    tell(client, f"{user}-2", *(text for text in story if text not in forgotten))
+    assert groups(client, user) == groups(client, f"{user}-2")
 
 
 def test_an_entity_keeps_its_id_and_name_when_its_first_mention_is_forgotten(client, user):
