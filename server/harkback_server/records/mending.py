@@ -24,6 +24,7 @@ _NESTED_FIELD = re.compile(
     | {_QUOTED}""",
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
+_COMPARED_TEXT = re.compile(rf"(?:(?<![<>!])=|\bIN\s*\()\s*({_STRING})", re.IGNORECASE)
 _ONLY_SELECT = "only one SELECT statement is allowed, and it can read only the user's collections"
 _OTHER_DIALECTS = {
     r"\b(date_trunc|date_part|date_format|extract|to_char|year|month|day)\s*\(": (
@@ -106,12 +107,12 @@ def explain(message: str, sql: str, tables: Tables) -> str:
 def near_misses(sql: str, columns: Iterable[Column]) -> list[str]:
     """For a query that found nothing: held values that are spelt almost like one that it asked for."""
     held = {value: column for column in columns if column.type == "TEXT" for value in column.values}
-    asked = [match[0][1:-1].replace("''", "'") for match in _TOKEN.finditer(sql) if match[0][0] == "'"]
+    asked = [literal[1:-1].replace("''", "'") for literal in _COMPARED_TEXT.findall(sql)]
     notes = []
     for text in [text for text in dict.fromkeys(asked) if len(text) > 2 and not is_code(text)][:5]:
         if text not in held and "%" not in text:
             found = process.extractOne(text, held.keys(), processor=default_process, score_cutoff=80)
-            if found:
+            if found and held[found[0]].complete:
                 column = show_name(held[found[0]].name)
                 notes.append(f"no value is {show_text(text)}; {column} has {show_text(found[0])}")
     return notes

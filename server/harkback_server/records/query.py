@@ -180,7 +180,7 @@ def _size(value: object) -> int:
 def _as_number(cell: Any) -> Any:
     """A DECIMAL column holds its ordinary numbers as text too."""
     for kind in (int, float):
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, OverflowError):
             if str(number := kind(cell)) == cell and math.isfinite(number):
                 return number
     return cell

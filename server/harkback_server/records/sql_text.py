@@ -24,8 +24,9 @@ def show_text(text: str, longest: int = 60) -> str:
 
 def show_number(number: float) -> str:
     """Without the stray last digits that arithmetic on doubles leaves."""
-    short = f"{number:.15g}"
-    return short if len(short) < 14 and isinstance(number, float) else repr(number)
+    if isinstance(number, float) and len(short := f"{number:.15g}") < 14:
+        return short
+    return repr(number)
 
 
 def printable(text: str, gap: str = " ") -> str:

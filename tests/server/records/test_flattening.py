@@ -1,5 +1,9 @@
 import json
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from harkback_server.journal.records import lacking_phrases
 from harkback_server.records.flattening import MOST_FIELDS
 
 
@@ -56,3 +60,22 @@ def test_records_without_fields_are_counted(owner):
     owner.put([{}, {}])
     owner.put([{"a": 1}])
     assert owner.rows("SELECT * FROM t") == [[None], [None], [1]]
+
+
+NAMES = st.sampled_from(["a", "A", "a_a", "name", "rowid", "", "\"'\n", "_no_fields", "_other_fields"])
+LEAVES = st.sampled_from([None, True, 0, 2**60, 10**400, -0.5, 1e300, "", "x y", "2024-01-31", "[1]", "\0"])
+VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=5)
+
+
+@settings(max_examples=20)
+@given(st.lists(st.lists(st.dictionaries(NAMES, VALUES), max_size=3), min_size=1, max_size=3))
+def test_any_records_that_are_accepted_can_be_described_and_queried(new_owner, batches):
+    owner = new_owner()
+    for number, batch in enumerate(batches):
+        owner.put([record | {"k": f"{number}.{n}"} for n, record in enumerate(batch)], key_field="k")
+        owner.delete([f"{number - 1}.0"])
+    count = owner.records.collections(owner.name)[0].record_count
+    assert len(owner.rows("SELECT * FROM t")) == count
+    assert f"Table t: {count} row" in owner.describe()
+    with owner.journal.read() as connection:
+        assert lacking_phrases(connection, owner.user.key) == []
