@@ -1,13 +1,21 @@
 """One user's graph in memory: which turns mention which entities, and how entities are related."""
 
-from collections.abc import Iterable
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from harkback_graph.columns import Codes, Integers, Table, with_room
-from harkback_graph.entities import LISTED_CONFIDENCE, Entity, Form, Label, Mention, describe_entity
+from harkback_graph.entities import (
+    LISTED_CONFIDENCE,
+    Entity,
+    Form,
+    Label,
+    Mention,
+    describe_entity,
+    entity_id,
+)
 from harkback_graph.tables import LinkTables
 
 # An entity is described from a sample of this size, in which each of its wordings appears.
@@ -35,6 +43,7 @@ class UserGraph:
                 "type": np.int32,
                 "form": np.int8,
                 "confidence": np.float32,
+                "is_first": np.bool_,  # of its entity
             },
             indexed=("turn", "node", "key"),
         )
@@ -59,12 +68,15 @@ class UserGraph:
         """Adds these turns, in place of what was known of them."""
         self.remove(links.turns)
         mentions, relations, labels = links.mentions, links.relations, links.labels
+        places: list[Any] = [mentions["turn"].to_numpy(), mentions["stop"].to_numpy()]
+        first_ids = entity_id(*places)
         rows = self.mentions.append(
             **{name: mentions[name].to_numpy() for name in ("turn", "start", "stop", "form", "confidence")},
             node=self.ids.encode(mentions["entity"]),
             text=self.texts.encode(mentions["text"]),
             key=self.keys.encode(mentions["key"]),
             type=self.kinds.encode(mentions["type"]),
+            is_first=mentions["entity"].to_numpy() == first_ids,
         )
         if len(relations):
             self.relations.append(
@@ -87,19 +99,14 @@ class UserGraph:
         for table in (self.mentions, self.relations, self.labels):
             table.strike(table.find("turn", turns))
 
-    def node(self, entity_id: int | str) -> int | None:
+    def node(self, id: int | str) -> int | None:
         """None if no remaining turn mentions the entity. A string is an id as the protocol gives it."""
-        if isinstance(entity_id, str) and not (entity_id.isdecimal() and len(entity_id) < 20):
+        if isinstance(id, str) and not (id.isdecimal() and len(id) < 20):
             return None
-        return next(
-            (int(node) for node in self.ids.known([int(entity_id)]) if self.mention_counts[node]), None
-        )
+        return next((int(node) for node in self.ids.known([int(id)]) if self.mention_counts[node]), None)
 
     def turns_of(self, node: int) -> Integers:
         return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])
-
-    def mentions_keyed(self, keys: Iterable[str], latest: int | None = None) -> Integers:
-        return self.mentions.find("key", self.keys.known(keys), latest)
 
     def mention(self, row: int) -> Mention:
         table = self.mentions
@@ -120,7 +127,7 @@ class UserGraph:
         return self._described[node]
 
     def _describe(self, node: int) -> Entity:
-        mentions, labels, entity_id = self.mentions, self.labels, self.ids.values[node]
+        mentions, labels, id = self.mentions, self.labels, self.ids.values[node]
         rows = mentions.find("node", [node])
         rows = rows[np.lexsort((mentions["start"][rows], mentions["turn"][rows]))]
         wordings = (mentions["text"][rows].astype(np.int64) << 32) + (mentions["type"][rows] << 4)
@@ -135,14 +142,14 @@ class UserGraph:
         ]
         given = [
             Label(
-                entity_id,
+                id,
                 self.texts.values[labels["text"][row]],
                 bool(labels["is_name"][row]),
                 int(labels["rank"][row]),
             )
             for row in labels.find("node", [node])
         ]
-        return describe_entity(entity_id, sample, given)
+        return describe_entity(id, sample, given)
 
     def _count(self, rows: Integers, change: int) -> None:
         self.mention_counts = with_room(self.mention_counts, len(self.ids.values))

@@ -92,7 +92,7 @@ def _answer(
     hits, confidence = rank(history, question, probe, seeds, allowed, recaller.ranker)
     if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
         hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
-    hits = follow_links(working_set, question, topic, hits, allowed)
+    hits = follow_links(history, working_set.graph, probe, hits, allowed, question.hops)
     hits = add_facts(history, facts, question, probe, hits, allowed, recaller.embedder)
     hits = decay(history, topic, hits, question.now, question.decay or settings.default_decay)
     hits = current_first(hits)
