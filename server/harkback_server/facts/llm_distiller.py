@@ -113,6 +113,7 @@ class LlmDistiller:
         drafts = []
         for fact in facts[: 4 * FACTS_AN_EPISODE]:
             text = " ".join(fact.text.split())
+            text = text[:1].upper() + text[1:]
             cited = [turns[number - 1] for number in fact.turns if 1 <= number <= len(turns)]
             fits = fact.bank in self._banks and len(text) <= _LONGEST_FACT
             if fits and (grounds := ground(text, cited, turns, time_zone)):
