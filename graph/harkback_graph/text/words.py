@@ -9,6 +9,7 @@ _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"  # \w leaves o
 _WORD = re.compile(rf"{_LETTER}+(?:['’&]{_LETTER}+)*")
 _CLITIC = re.compile(r"['’](s|m|re|ve|ll|d)$", re.IGNORECASE)
 _ACCENT = re.compile(r"[\u0300-\u036f'’]")
+_SPACES = " \t\r\u00a0\u2009\u200b\u202f\u3000"  # but not a new line, which parts phrases
 _SENTENCE_END = re.compile(r"[.!?:\n\"“*•]")
 
 # Recognisers drop apostrophes. Forms that are also words ("well", "ill", "were") are left alone.
@@ -54,7 +55,7 @@ def split_words(text: str) -> list[Word]:
     for match in _WORD.finditer(text):
         start, end = match.span()
         written, key, clitic = _read(match[0])
-        gap = text[previous:start].strip(" ") if previous else "."
+        gap = text[previous:start].strip(_SPACES) if previous else "."
         if gap == "-" and start - previous > 1:
             gap = "–"  # a dash parts words; a hyphen joins them
         words.append(Word(start, start + len(written), written, key, clitic, gap))

@@ -64,7 +64,7 @@ def read_rows(file: TextIO, format: FileFormat, columns: Sequence[str]) -> Itera
 
 def _checked(row: Row) -> Row:
     if _NOT_UTF8.search(json.dumps(row.fields, ensure_ascii=False).replace("\\u0000", "\0")):
-        return Row(row.line, error="is not UTF-8 text; save the file as UTF-8")
+        return Row(row.line, error="has a NUL or bytes that are not UTF-8; save the file as UTF-8")
     return row
 
 
@@ -72,7 +72,7 @@ def _json_row(number: int, line: str, column: str) -> Row:
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):
-        return Row(number, error="is not a JSON value on one line of UTF-8")
+        return Row(number, error="is not JSON; JSON Lines has one object on each line, in UTF-8")
     if isinstance(value, str):
         return Row(number, {column: value})
     if not isinstance(value, dict):

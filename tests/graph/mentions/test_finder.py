@@ -8,7 +8,8 @@ from harkback_graph.mentions.finder import MentionFinder
     ("text", "mention", "type"),
     [
         ("I saw Dr. Okafor today.", "Dr. Okafor", "person"),
-        ("i saw mrs yazzie today", "mrs yazzie", "person"),
+        ("I saw Dr\u00a0Okafor today.", "Dr\u00a0Okafor", "person"),
+        ("i saw mrs tanaka today", "mrs tanaka", "person"),
         ("Lakshmi aunty sent sweets.", "Lakshmi aunty", "person"),
         ("Remind me to ring Will.", "Will", "person"),
         ("Our dog, a beagle, howls.", "Our dog", "pet"),
