@@ -62,7 +62,9 @@ def sample(sets: Sets, data: Path, seed: int) -> None:
         for place, (name, users) in enumerate(sets.items()):
             loaded = [(load(client, each), turn_texts(each)) for each in users]
             client.flush()
-            facts = [(fact, texts) for user, texts in loaded for fact in client.list_facts(user, include_past=True)]
+            facts = [
+                (fact, texts) for user, texts in loaded for fact in client.list_facts(user, include_past=True)
+            ]
             print(f"# {name}: {len(facts)} facts from {sum(len(texts) for _, texts in loaded)} turns")
             for fact, texts in rng.sample(facts, len(range(place, 100, len(sets)))):
                 print(f"{fact.text}\n    {' '.join(texts[fact.sources[0].turn_id].split())}")
@@ -86,11 +88,16 @@ def boundaries(sets: Sets) -> None:
         random.Random(0).shuffle(calls)
         for label, kept in (("whole calls", slice(None)), ("without first and last turns", slice(1, -1))):
             joined = [call[kept] for call in calls if len(call) > 4]
-            turns = [replace(turn, said_at=0) for call in joined for turn, _ in call]  # no pause gives a join away
+            turns = [
+                replace(turn, said_at=0) for call in joined for turn, _ in call
+            ]  # no pause gives a join away
             vectors = np.array([vector for call in joined for _, vector in call])
             true, length = list(accumulate(map(len, joined)))[:-1], len(turns)
             found = find_boundaries(turns, vectors, 1)[1:]
-            fixed = min(window_diff(true, list(range(size, length, size)), length) for size in range(2, MOST_TURNS + 1))
+            fixed = min(
+                window_diff(true, list(range(size, length, size)), length)
+                for size in range(2, MOST_TURNS + 1)
+            )
             print(
                 f"{name}, {label}: WindowDiff {window_diff(true, found, length):.2f}, best fixed window {fixed:.2f}, "
                 f"{length / (len(found) + 1):.1f} turns an episode"
@@ -101,7 +108,9 @@ def brief(turns: int, data: Path) -> None:
     with Server(data / "brief").start() as server, server.client() as client:
         store_history(client, turns)
         for place in range(turns // 100):
-            client.remember(USER, f"own-{place}", [f"I love walk number {place}.", f"I have a cat called Tom{place}."])
+            client.remember(
+                USER, f"own-{place}", [f"I love walk number {place}.", f"I have a cat called Tom{place}."]
+            )
         client.add_fact(USER, "The caller is allergic to peanuts.")
         client.flush()
         took = []
@@ -114,7 +123,9 @@ def brief(turns: int, data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("measure", choices=["gain", "sample", "boundaries", "brief"])
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--data", type=Path)

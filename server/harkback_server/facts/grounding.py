@@ -20,7 +20,9 @@ _EVERYDAY = 0.5  # in the lexicon's rarity
 _NAME_OR_NUMBER = re.compile(rf"(?<=\s)[A-Z]\w+|\b{NUMBER}\b")
 _UNRESOLVED = re.compile(r"(?i)(?:i|my|we|our|you|your|he|she|they|it)\b")
 _FIRST_PERSON = whole_words("i|im|ive|me|my|we|weve|us|our")
-_HAS_A_SUBJECT = re.compile(rf"(?:hes|shes|theyre|theyve|(?:\w+ ){{1,3}}(?:is|has|lives|works|takes|likes|loves|cant|{PAST_VERB}))\b")
+_HAS_A_SUBJECT = re.compile(
+    rf"(?:hes|shes|theyre|theyve|(?:\w+ ){{1,3}}(?:is|has|lives|works|takes|likes|loves|cant|{PAST_VERB}))\b"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,10 @@ def ground(text: str, cited: Sequence[Turn], turns: Sequence[Turn], time_zone: s
     The sources are the turns that its words came from, whichever the model cited.
     """
     wanted = set(terms(text)) - FRAMING
-    clauses = [(len(wanted.intersection(terms(clause.text))), turn, clause) for turn, clause in asserted_clauses(turns)]
+    clauses = [
+        (len(wanted.intersection(terms(clause.text))), turn, clause)
+        for turn, clause in asserted_clauses(turns)
+    ]
     if not clauses or _UNRESOLVED.match(text) or text.endswith("?"):
         return None
     shared, source, clause = max(clauses, key=lambda each: (each[0], each[1] in cited))

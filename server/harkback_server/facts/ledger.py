@@ -1,9 +1,8 @@
 """Works out facts from a user's statements. The result depends on the set alone, not on its order."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from harkback_server.facts.fact import Fact
@@ -12,10 +11,12 @@ from harkback_server.facts.statement import Meaning, Statement
 
 T = TypeVar("T")
 
-# Statements by their ids.
-_Index = defaultdict[str, dict[str, Statement]]
+# Each list is in order of time.
+_Index = defaultdict[str, list[Statement]]
 
 _WORDINGS_COMPARED = 8  # of one fact
+_RIVALS_COMPARED = 1000  # of those that share one word with it
+_LONGEST_SUCCESSION = 16
 
 
 class Ledger:
@@ -23,11 +24,11 @@ class Ledger:
 
     def __init__(self) -> None:
         self.statements: dict[str, Statement] = {}
-        self._by_key: _Index = defaultdict(dict)
-        self._withdrawn: _Index = defaultdict(dict)
-        self._by_word: _Index = defaultdict(dict)
-        self._by_ending: _Index = defaultdict(dict)
-        self._by_attribute: _Index = defaultdict(dict)
+        self._by_key: _Index = defaultdict(list)
+        self._withdrawn: _Index = defaultdict(list)
+        self._by_word: _Index = defaultdict(list)
+        self._by_ending: _Index = defaultdict(list)
+        self._by_attribute: _Index = defaultdict(list)
         self._facts: dict[str, dict[str, Fact]] = {}
         self._dated: tuple[int | None, dict[str, dict[str, Fact]]] = (None, {})  # for the last `as_of` asked
         self._remembered: dict[str, Any] = {}
@@ -36,14 +37,18 @@ class Ledger:
         self.statements[statement.id] = statement
         for index, names in self._indexes(statement):
             for name in names:
-                index[name][statement.id] = statement
+                listed = index[name]
+                if listed and _order(statement) < _order(listed[-1]):
+                    insort(listed, statement, key=_order)
+                else:
+                    listed.append(statement)
         self._changed()
 
     def remove(self, statement: Statement) -> None:
         self.statements.pop(statement.id, None)
         for index, names in self._indexes(statement):
             for name in names:
-                index[name].pop(statement.id, None)
+                del index[name][bisect_left(index[name], _order(statement), key=_order)]
                 if not index[name]:
                     del index[name]
         self._changed()
@@ -66,22 +71,28 @@ class Ledger:
             if (fact := self.fact_of(self.statements[id], as_of)) and fact.id == id:
                 yield fact
 
-    def latest(self, fact: Fact, as_of: int | None) -> Fact:
-        """What holds in its place."""
-        while fact.replaced_by and (successor := self.fact_of(self.statements[fact.replaced_by], as_of)):
+    def latest(self, fact: Fact, as_of: int | None) -> Fact | None:
+        """What holds in its place. None if that is too many changes away."""
+        for _ in range(_LONGEST_SUCCESSION):
+            successor = self.fact_of(self.statements[fact.replaced_by], as_of) if fact.replaced_by else None
+            if successor is None:
+                return fact
             fact = successor
-        return fact
+        return None
 
     def statements_of(self, fact: Fact) -> list[Statement]:
         key = self.statements[fact.id].key
         return [self.statements[id] for id, each in self._wordings(key, None).items() if each.id == fact.id]
 
-    def about(self, attribute: str) -> Iterable[Statement]:
-        return self._by_attribute.get(attribute, {}).values()
+    def about(self, attribute: str, as_of: int | None, count: int) -> list[Statement]:
+        """The latest statements that give it a value."""
+        listed = self._by_attribute.get(attribute, [])
+        end = len(listed) if as_of is None else bisect_right(listed, as_of, key=lambda each: each.true_at)
+        return listed[max(end - count, 0) : end]
 
     def corrected_at(self, statement: Statement) -> int | None:
         """For a statement without a fact: when a correction took its place."""
-        repeats = self._withdrawn.get(statement.key, {}).values()
+        repeats = self._withdrawn.get(statement.key, ())
         return max((each.withdrawn_at or 0 for each in repeats if each.corrected), default=None)
 
     def remembered(self, name: str, work_out: Callable[[], T]) -> T:
@@ -112,47 +123,50 @@ class Ledger:
         known = self._facts if as_of is None else self._dated[1]
         if (found := known.get(key)) is not None:
             return found
-        said = sorted(
-            (each for each in self._by_key.get(key, {}).values() if self._counts(each, as_of)),
-            key=lambda each: (_moment(each), each.id),
-        )
-        meanings = {(each.meaning.words, each.meaning.key): each.meaning for each in said}
-        rivals = {
-            rival.id: rival
-            for meaning in list(meanings.values())[-_WORDINGS_COMPARED:]
-            for rival in self._rivals(meaning)
-            if rival.key != key and replaces(rival.meaning, meaning) and self._counts(rival, as_of)
-        }
-        changes = sorted(rivals.values(), key=lambda rival: (_moment(rival), rival.id))
-        found = {}
-        for place, period in groupby(said, lambda each: bisect_right(changes, _moment(each), key=_moment)):
-            statements = list(period)
-            fact = _fact(statements, changes[place] if place < len(changes) else None)
-            found |= dict.fromkeys((each.id for each in statements), fact)
+        said = [each for each in self._by_key.get(key, ()) if self._counts(each, as_of)]
+        meanings = list({each.meaning.words: each.meaning for each in said}.values())[-_WORDINGS_COMPARED:]
+        found, start = {}, 0
+        while start < len(said):
+            successor = min(self._successors(said[start], meanings, as_of), key=_order, default=None)
+            end = bisect_left(said, _moment(successor), start, key=_moment) if successor else len(said)
+            found |= dict.fromkeys((each.id for each in said[start:end]), _fact(said[start:end], successor))
+            start = end
         known[key] = found
         return found
 
     def _counts(self, statement: Statement, as_of: int | None) -> bool:
         if statement.withdrawn_at is not None or (as_of is not None and statement.said_at > as_of):
             return False
-        return not any(_hides(edit, statement) for edit in self._withdrawn.get(statement.key, {}).values())
+        return not any(_hides(edit, statement) for edit in self._withdrawn.get(statement.key, ()))
 
-    def _rivals(self, meaning: Meaning) -> Iterator[Statement]:
-        """Every statement that might replace it."""
-        sharing = [self._by_word.get(word, {}) for word in meaning.ends or meaning.words]
+    def _successors(self, old: Statement, meanings: list[Meaning], as_of: int | None) -> Iterator[Statement]:
+        """From each list of its rivals, the first later statement that replaces it."""
+        for meaning in meanings:
+            for rivals in self._rivals(meaning):
+                start = bisect_right(rivals, _moment(old), key=_moment)
+                for place in range(start, min(start + _RIVALS_COMPARED, len(rivals))):
+                    new = rivals[place]
+                    if replaces(new.meaning, meaning) and new.key != old.key and self._counts(new, as_of):
+                        yield new
+                        break
+
+    def _rivals(self, meaning: Meaning) -> Iterator[Sequence[Statement]]:
         if not meaning.passing or meaning.ends:
-            yield from min(sharing, key=len, default={}).values()
-            for word in meaning.words:
-                yield from self._by_ending.get(word, {}).values()
-        for word in meaning.measured:
-            yield from self._by_word.get(word, {}).values()
-        for attribute in meaning.values:
-            yield from self.about(attribute)
+            yield min(
+                (self._by_word.get(word, []) for word in meaning.ends or meaning.words), key=len, default=[]
+            )
+            yield from (self._by_ending[word] for word in meaning.words if word in self._by_ending)
+        yield from (self._by_word[word] for word in meaning.measured if word in self._by_word)
+        yield from (self._by_attribute[attribute] for attribute in meaning.values)
 
 
 def _moment(statement: Statement) -> tuple[int, int]:
     """Turn numbers only order the turns of one call that share a time."""
     return statement.true_at, statement.sources[0]
+
+
+def _order(statement: Statement) -> tuple[int, int, str]:
+    return statement.true_at, statement.sources[0], statement.id
 
 
 def _hides(edit: Statement, repeat: Statement) -> bool:

@@ -1,5 +1,6 @@
 """One user's episodes and facts, as their working set holds them."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
@@ -27,9 +28,8 @@ class FactView:
         self.episode_of: dict[int, Episode] = {}
         self.cues: dict[int, tuple[str, ...]] = {}
         self.statements_from: dict[int, tuple[Statement, ...]] = {}  # by their first source
-        self._cued: defaultdict[str, set[int]] = defaultdict(set)
+        self._cued: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)  # sorted times and numbers
         self._banked: defaultdict[str, set[int]] = defaultdict(set)
-        self._latest: dict[str, list[int]] = {}
         self._revision = 0
 
     @property
@@ -50,11 +50,7 @@ class FactView:
 
     def latest_with(self, cue: str, count: int) -> list[int]:
         """Turns with this cue, latest first."""
-        if cue not in self._latest:
-            self._latest[cue] = sorted(
-                self._cued[cue], key=lambda n: (self.episode_of[n].first, n), reverse=True
-            )
-        return self._latest[cue][:count]
+        return [number for _, number in reversed(self._cued.get(cue, [])[-count:])]
 
     def is_withdrawn(self, number: int, as_of: int | None) -> bool:
         """Whether facts were drawn from the turn and none of them holds."""
@@ -90,8 +86,7 @@ class FactView:
         self.cues.update(marked)
         for number, cues in marked.items():
             for cue in cues:
-                self._cued[cue].add(number)
-                self._latest.pop(cue, None)
+                insort(self._cued[cue], (episode.started_at, number))
         for statement in episode.statements:
             number = statement.sources[0]
             self.statements_from[number] = (*self.statements_from.get(number, ()), statement)
@@ -103,8 +98,7 @@ class FactView:
             del self.episode_of[number]
             self.statements_from.pop(number, None)
             for cue in self.cues.pop(number, ()):
-                self._cued[cue].discard(number)
-                self._latest.pop(cue, None)
+                del self._cued[cue][bisect_left(self._cued[cue], (episode.started_at, number))]
         for statement in episode.statements:
             self._banked[statement.bank].discard(statement.sources[0])
             self.ledger.remove(statement)
