@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from harkback_graph.expansion import mentions_named_in
+from harkback_graph.expansion import bridges_named_in
 from harkback_graph.linking.linker import Linker, LinksInMemory
 from harkback_graph.mentions.parsed import unpack_parse
 from harkback_graph.tables import tabulate_links
@@ -28,13 +28,13 @@ from harkback_server.history.history import History
 from harkback_server.language.embedder import load_embedder
 from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.recall.decay import decay
-from harkback_server.recall.links import WEIGHTS_FILE, follow_links
+from harkback_server.recall.links import follow_links
 from harkback_server.recall.probe import Probe, make_probe
 from harkback_server.recall.question import Decay, Question
 from harkback_server.recall.rank import rank
 from harkback_server.recall.ranker import load_ranker
 from harkback_server.recall.seeds import find_seeds
-from harkback_server.recall.ties import QUERY, find_ties
+from harkback_server.recall.ties import QUERY, SIGNALS, WEIGHTS_FILE, find_ties
 from harkback_server.recall.understand import understand
 from harkback_server.tuning.cached_embedder import with_cache
 from harkback_server.tuning.examples import analyse_set, build_history
@@ -42,6 +42,7 @@ from harkback_server.turns import SECOND
 
 OTHER_KINDS = 0.15  # the weight of a question that needs no chain; these teach what not to follow
 SHRINK = 3.0
+RAREST_FIRST = [-0.01 * (name == "degree") for name in SIGNALS]  # weights that rule no tie out
 
 
 @dataclass
@@ -83,33 +84,29 @@ def read_cases(path, embedder, ranker):
 
 
 def lessons(case):
-    """The ties out of each piece of evidence, and out of the query: signals, whether right, and weight."""
-    named = mentions_named_in(case.graph, case.probe.topic.text)
+    """Each tie out of a piece of evidence or out of the query: its signals, whether it is right, its weight."""
+    history, graph = case.history, case.graph
+    named = bridges_named_in(graph, case.probe.topic.text)
+    matched = {hit.row for hit in case.hits if hit.relevance > 0.05}
     for start in (*case.evidence, QUERY):
-        starts = np.array([start])
-        if ties := find_ties(
-            case.history, case.graph, case.probe, case.history.alive, starts, np.ones(1), named
-        ):
-            right = np.isin(ties.rows, list(case.evidence))
+        for tie in find_ties(history, graph, case.probe, history.alive, {start: 1}, named, RAREST_FIRST):
+            right = tie.row in case.evidence
             # Outside chains, what the ranker has found by itself is no credit to the link.
-            own = {hit.row: hit.relevance for hit in case.hits}
-            found = right & np.array([own.get(row, 0) > 0.05 for row in ties.rows.tolist()])
-            yield ties.signals, right, np.ones(len(right)) if case.kind == "chain" else OTHER_KINDS * ~found
+            if case.kind == "chain" or not (right and tie.row in matched):
+                yield *tie.signals, right, 1 if case.kind == "chain" else OTHER_KINDS
 
 
 def fit(taught):
-    names = list(taught[0][0])
-    signals = np.concatenate([np.array([*each[0].values()]).T for each in taught])
-    right, weights = (np.concatenate([each[part] for each in taught]) for part in (1, 2))
-    shrink = SHRINK * (np.array(names) != "bias")
+    table = np.array(taught, float)
+    signals, right, weights = table[:, :-2], table[:, -2], table[:, -1]
+    shrink = SHRINK * (np.array(SIGNALS) != "bias")
 
     def loss(values):
         odds = signals @ values
         total = weights @ (np.logaddexp(0, odds) - right * odds) + shrink @ values**2 / 2
         return total, signals.T @ (weights * (expit(odds) - right)) + shrink * values
 
-    fitted = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B").x
-    return dict(zip(names, fitted.round(2).tolist(), strict=True))
+    return minimize(loss, np.zeros(len(SIGNALS)), jac=True, method="L-BFGS-B").x.round(2).tolist()
 
 
 def recall_at_ten(case, weights, hops):
@@ -139,7 +136,8 @@ def main():
     for (folder, kind), pairs in sorted(scores.items()):
         print(f"{folder:16} {kind:17} {len(pairs):9}", *(f"{mean:7.3f}" for mean in np.mean(pairs, axis=0)))
     if options.write:
-        WEIGHTS_FILE.write_text(json.dumps(fit([each for _, each in taught]), indent=2) + "\n")
+        weights = dict(zip(SIGNALS, fit([each for _, each in taught]), strict=True))
+        WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -1,121 +1,103 @@
-"""The graph's side of a hop in Recall: from turns, through the entities that they mention, to other turns.
+"""The graph's side of a hop in Recall: from a turn, through the entities that it mentions, to other turns.
 
 Every step reads a bounded number of rows, so a name that is in 5,000 turns costs no more than one in 16.
+With so few, plain Python is several times quicker than calls to numpy.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz import fuzz, process
 
-from harkback_graph.columns import Floats, Integers, best_of_each
-from harkback_graph.entities import THING, Form
+from harkback_graph.entities import Form
 from harkback_graph.mentions.roles import ROLES
 from harkback_graph.text.sounds import likeness
-from harkback_graph.text.words import keys_of, singular, split_words
+from harkback_graph.text.words import singular, split_words
 from harkback_graph.user_graph import UserGraph
 
 _MENTIONS_A_TURN = 24
 _MENTIONS_AN_ENTITY = 16  # the latest
-_RARE = 5  # mentions; a name with no more than these is likely to lead somewhere
+_RARE = 4  # turns; a name in no more than these is likely to lead somewhere
 _QUERY_WORDS, _NAME_WORDS = 48, 3
 _KEYS_COMPARED, _KEYS_READ_ALOUD = 20_000, 12
+_NAME, _PRONOUN = Form.NAME.value, Form.PRONOUN.value
 
 
-@dataclass(frozen=True, slots=True)
-class Crossing:
-    """Where some entities lead."""
+class Bridge(NamedTuple):
+    """An entity, as one turn or the query mentions it."""
 
-    # By turn reached.
-    places: Integers  # of its entity, among those given
-    turns: Integers
-    by_pronoun: Floats
-    # By entity.
-    named: Floats  # the share of its mentions that are proper names, pronouns aside
-    typed: Floats  # 1 if it is known to be a person, a medicine or the like
-    degrees: Floats  # about how many turns mention it
+    node: int
+    key: str
+    form: int  # a `Form`
+    turn_count: int
+    is_named: bool  # some mention of it is a proper name
+    is_typed: bool  # it is known to be a person, a medicine or the like
 
 
-def mentions_in(graph: UserGraph, turns: Integers) -> tuple[Integers, Integers]:
-    """One mention of each entity in each of these distinct turns, and its turn's place among them."""
-    mentions = graph.mentions
-    rows = mentions.find("turn", turns, latest=_MENTIONS_A_TURN)
-    places = _places(turns, mentions["turn"][rows])
-    best = best_of_each(places << 32 | mentions["node"][rows], -mentions["form"][rows])
-    return rows[best], places[best]
+class Outlook(NamedTuple):
+    """What a turn holds besides the entity by which it was reached."""
+
+    has_rare_name: bool
+    introduces_name: bool  # it is the first to mention a name that comes up again
+    mention_count: int
 
 
-def cross(graph: UserGraph, nodes: Integers) -> Crossing:
-    """`nodes` are distinct."""
-    mentions, count = graph.mentions, len(nodes)
-    rows = mentions.find("node", nodes, latest=_MENTIONS_AN_ENTITY)
-    places, forms = _places(nodes, mentions["node"][rows]), mentions["form"][rows]
-    is_typed = mentions["type"][rows] != next(iter(graph.kinds.known([THING])), -1)
-    best = best_of_each(places << 40 | mentions["turn"][rows], -forms)
-    unread = graph.mention_counts[nodes] - np.bincount(places, minlength=count)
-    return Crossing(
-        places=places[best],
-        turns=mentions["turn"][rows[best]],
-        by_pronoun=(forms[best] == Form.PRONOUN).astype(np.float32),
-        named=np.bincount(places, forms == Form.NAME, count)
-        / np.maximum(np.bincount(places, forms != Form.PRONOUN, count), 1),
-        typed=np.minimum(np.bincount(places, is_typed, count), 1.0),
-        degrees=(np.bincount(places[best], minlength=count) + unread).astype(np.float32),
-    )
+def bridges_in(graph: UserGraph, turn: int) -> list[Bridge]:
+    return _bridges(graph, graph.mentions.find_one("turn", turn, _MENTIONS_A_TURN))
 
 
-def leads_onward(graph: UserGraph, turns: Integers, nodes: Integers) -> tuple[Floats, Floats, Floats]:
-    """For each turn, reached through that entity: whether it has another rare name, whether it is the first
-    to mention another name that comes up again, and how many mentions it has.
-    """
-    mentions = graph.mentions
-    distinct, inverse = np.unique(turns, return_inverse=True)
-    rows = mentions.find("turn", distinct, latest=_MENTIONS_A_TURN)
-    places, others = distinct.searchsorted(mentions["turn"][rows]), mentions["node"][rows]
-    counts = graph.mention_counts[others]
-    recurring = (mentions["form"][rows] == Form.NAME) & (counts > 1)
-
-    def has_another(chosen: Integers) -> Floats:
-        lowest, highest = np.full(len(distinct), np.inf), np.full(len(distinct), -np.inf)
-        np.minimum.at(lowest, places[chosen], others[chosen].astype(np.float64))
-        np.maximum.at(highest, places[chosen], others[chosen].astype(np.float64))
-        found: Floats = ((lowest[inverse] < nodes) | (highest[inverse] > nodes)).astype(np.float32)
-        return found
-
-    sizes = np.bincount(places, minlength=len(distinct))[inverse].astype(np.float32)
-    return (
-        has_another(recurring & (counts <= _RARE)),
-        has_another(recurring & mentions["is_first"][rows]),
-        sizes,
-    )
-
-
-def mentions_named_in(graph: UserGraph, query: str) -> Integers:
-    """One mention of each entity that the query names ("Dr Okafor") or describes ("my mum")."""
+def bridges_named_in(graph: UserGraph, query: str) -> list[Bridge]:
+    """The entities that the query names ("Dr Okafor") or describes ("my mum")."""
     words = split_words(query)[-_QUERY_WORDS:]
-    keys = set()
-    for first in range(len(words)):
-        for stop in range(first + 1, min(first + _NAME_WORDS, len(words)) + 1):
-            keys |= {key := keys_of(words, first, stop), singular(key)}
+    keys = []
+    for first, word in enumerate(words):
+        keys += (phrase := word.key, singular(word.key))
+        for following in words[first + 1 : first + _NAME_WORDS]:
+            keys += (f"{phrase} {singular(following.key)}", phrase := f"{phrase} {following.key}")
         if role := ROLES.match(words, first):
-            keys.add(role[2].name)
-    return _one_each(graph, graph.mentions.find("key", graph.keys.known(keys), latest=_MENTIONS_AN_ENTITY))
+            keys.append(role[2].name)
+    return _keyed(graph, dict.fromkeys(keys))
 
 
-def mentions_sounding_like(graph: UserGraph, word: str) -> Integers:
-    """One mention of each entity with a name that a recogniser could have written as this word."""
-    near = process.extract(
-        word, graph.keys.values[-_KEYS_COMPARED:], scorer=fuzz.ratio, limit=_KEYS_READ_ALOUD
-    )
-    keys = graph.keys.known(key for key, _, _ in near if likeness(word, key))
-    return _one_each(graph, graph.mentions.find("key", keys, latest=_MENTIONS_AN_ENTITY))
+def bridges_sounding_like(graph: UserGraph, word: str) -> list[Bridge]:
+    """The entities with a name that a recogniser could have written as this word."""
+    keys = graph.keys.values[-_KEYS_COMPARED:]
+    near = process.extract(word, keys, scorer=fuzz.ratio, limit=_KEYS_READ_ALOUD)
+    return _keyed(graph, (key for key, _, _ in near if likeness(word, key)))
 
 
-def _one_each(graph: UserGraph, rows: Integers) -> Integers:
-    rows = rows[graph.mentions["form"][rows] != Form.PRONOUN]
-    return rows[best_of_each(graph.mentions["node"][rows], rows)]
+def cross(graph: UserGraph, node: int) -> dict[int, bool]:
+    """The entity's latest turns, each with whether it has only a pronoun for it."""
+    turns, forms = graph.mentions.cells("turn", "form")
+    reached: dict[int, bool] = {}
+    for row in graph.mentions.find_one("node", node, _MENTIONS_AN_ENTITY)[-_MENTIONS_AN_ENTITY:]:
+        reached[turns[row]] = reached.get(turns[row], True) and forms[row] == _PRONOUN
+    return reached
 
 
-def _places(distinct: Integers, values: Integers) -> Integers:
-    order = np.argsort(distinct)
-    return order[distinct[order].searchsorted(values)]
+def outlook(graph: UserGraph, turn: int, node: int) -> Outlook:
+    nodes, forms, is_first = graph.mentions.cells("node", "form", "is_first")
+    rows = graph.mentions.find_one("turn", turn, _MENTIONS_A_TURN)
+    has_rare_name = introduces_name = False
+    for row in rows:
+        if forms[row] == _NAME and nodes[row] != node and (count := graph.turn_counts.item(nodes[row])) > 1:
+            has_rare_name |= count <= _RARE
+            introduces_name |= is_first[row]
+    return Outlook(has_rare_name, introduces_name, len(rows))
+
+
+def _keyed(graph: UserGraph, keys: Iterable[str]) -> list[Bridge]:
+    codes = (code for code in map(graph.keys.code, keys) if code is not None)
+    rows = [row for code in codes for row in graph.mentions.find_one("key", code, _RARE)]
+    return [bridge for bridge in _bridges(graph, rows) if bridge.form != _PRONOUN]
+
+
+def _bridges(graph: UserGraph, rows: list[int]) -> list[Bridge]:
+    """One for each entity, by its most telling mention."""
+    nodes, keys, forms = graph.mentions.cells("node", "key", "form")
+    chosen = {nodes[row]: row for row in sorted(rows, key=forms.__getitem__, reverse=True)}
+    turns, names, typed = graph.turn_counts.data, graph.name_counts.data, graph.typed_counts.data
+    return [
+        Bridge(node, graph.keys.values[keys[row]], forms[row], turns[node], names[node] > 0, typed[node] > 0)
+        for node, row in chosen.items()
+    ]

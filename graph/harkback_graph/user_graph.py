@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from harkback_graph.columns import Codes, Integers, Table, with_room
 from harkback_graph.entities import (
     LISTED_CONFIDENCE,
+    THING,
     Entity,
     Form,
     Label,
@@ -55,8 +56,12 @@ class UserGraph:
             {"turn": np.int64, "node": np.int32, "text": np.int32, "is_name": np.bool_, "rank": np.int64},
             indexed=("turn", "node"),
         )
-        self.mention_counts: Integers = np.zeros(0, np.int32)  # by node
-        self.listed_counts: Integers = np.zeros(0, np.int32)  # the same without everyday nouns
+        # By node: its mentions, those that are no everyday noun, a proper name or of a known type; its turns.
+        self.mention_counts: Integers = np.zeros(0, np.int32)
+        self.listed_counts: Integers = np.zeros(0, np.int32)
+        self.name_counts: Integers = np.zeros(0, np.int32)
+        self.typed_counts: Integers = np.zeros(0, np.int32)
+        self.turn_counts: Integers = np.zeros(0, np.int32)
         self._described: dict[int, Entity] = {}
 
     @property
@@ -103,7 +108,8 @@ class UserGraph:
         """None if no remaining turn mentions the entity. A string is an id as the protocol gives it."""
         if isinstance(id, str) and not (id.isdecimal() and len(id) < 20):
             return None
-        return next((int(node) for node in self.ids.known([int(id)]) if self.mention_counts[node]), None)
+        node = self.ids.code(int(id))
+        return node if node is not None and self.mention_counts[node] else None
 
     def turns_of(self, node: int) -> Integers:
         return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])
@@ -152,12 +158,24 @@ class UserGraph:
         return describe_entity(id, sample, given)
 
     def _count(self, rows: Integers, change: int) -> None:
-        self.mention_counts = with_room(self.mention_counts, len(self.ids.values))
-        self.listed_counts = with_room(self.listed_counts, len(self.ids.values))
-        nodes = self.mentions["node"][rows]
-        step = np.int32(change)  # of the counts' own type, or numpy takes its slow path
-        np.add.at(self.mention_counts, nodes, step)
-        np.add.at(self.listed_counts, nodes[self.mentions["confidence"][rows] >= LISTED_CONFIDENCE], step)
+        """`rows` are all the mentions of some turns."""
+        mentions, nodes = self.mentions, self.mentions["node"][rows]
+
+        def counted(counts: Integers, some: Integers) -> Integers:
+            counts = with_room(counts, len(self.ids.values))
+            np.add.at(counts, some, np.int32(change))  # with another type, numpy takes its slow path
+            return counts
+
+        pairs = np.sort(mentions["turn"][rows] << 31 | nodes)
+        self.turn_counts = counted(self.turn_counts, pairs[np.diff(pairs, prepend=-1) > 0] & (1 << 31) - 1)
+        self.mention_counts = counted(self.mention_counts, nodes)
+        self.listed_counts = counted(
+            self.listed_counts, nodes[mentions["confidence"][rows] >= LISTED_CONFIDENCE]
+        )
+        self.name_counts = counted(self.name_counts, nodes[mentions["form"][rows] == Form.NAME])
+        self.typed_counts = counted(
+            self.typed_counts, nodes[mentions["type"][rows] != self.kinds.code(THING)]
+        )
         if self._described:
             for node in np.unique(nodes).tolist():
                 self._described.pop(node, None)

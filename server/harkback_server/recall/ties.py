@@ -1,17 +1,19 @@
-"""One hop: the turns that share an entity with some others, and the signals of how closely each is tied."""
+"""One hop: the turns that share an entity with some others, and how likely each is to belong with them."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from math import exp, log, log1p
+from operator import itemgetter, mul
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from harkback_graph.columns import Floats, Integers, best_of_each
 from harkback_graph.entities import Form
-from harkback_graph.expansion import cross, leads_onward, mentions_in
+from harkback_graph.expansion import Bridge, bridges_in, cross, outlook
 from harkback_graph.user_graph import UserGraph
-from harkback_server.history.arrays import Rows, best, runs
 from harkback_server.history.history import History
-from harkback_server.language.embedder import unit
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.terms import term_ids, terms
 from harkback_server.recall.hits import Allowed
@@ -19,17 +21,42 @@ from harkback_server.recall.probe import Probe
 
 QUERY = -1  # the row of a hop that starts from the query itself
 
-_MOST_TIES = 96  # in one hop
-_HUB_DAMPING = 1.4  # chooses among too many ties; the fitted weight of `degree` is about the same
+# What is known before crossing comes first, so that a weak tie costs next to nothing.
+SIGNALS = (
+    *("bias", "query_terms", "from_query", "from_described", "from_crowd"),
+    *("degree", "name", "rare_name", "typed", "rarity", "several_words", "by_word"),
+    *("by_pronoun", "same_call", "other_speaker", "has_rare_name", "introduces_name", "crowd", "meaning"),
+)
+WEIGHTS_FILE = Path(__file__).with_name("tie_weights.json")  # made by bench/fit_ties.py
+WEIGHTS: Sequence[float] = itemgetter(*SIGNALS)(json.loads(WEIGHTS_FILE.read_text()))
+
+_MOST_TIES = 32  # in one hop
+_HOPE = 2.5  # log-odds that the far turn's own signals may well add
+_WORTH_CROSSING = 0.02
+_WORTH_A_WORD = 0.1  # the strength of a turn whose words are looked up too
 _RARE_WORD, _FEW_TURNS = 0.7, 4
 
 
-@dataclass(frozen=True, slots=True)
-class Ties:
-    origins: Integers  # places among the rows that the hop starts from
-    nodes: Integers
-    rows: Rows
-    signals: dict[str, Floats]
+class Tie(NamedTuple):
+    start: int  # a row, or `QUERY`
+    node: int
+    row: int
+    signals: tuple[float, ...]
+    chance: float
+
+
+class _Way(NamedTuple):
+    promise: float
+    start: int
+    node: int
+    signals: tuple[float, ...]
+    rows: Sequence[int] | None  # of a word; an entity's are looked up when it is crossed
+
+
+class _Key(NamedTuple):
+    terms: list[int]
+    rare_terms: list[int]
+    rarity: float  # of its rarest word in everyday speech, from 0 to 1
 
 
 def find_ties(
@@ -37,108 +64,107 @@ def find_ties(
     graph: UserGraph,
     probe: Probe,
     allowed: Allowed,
-    starts: Rows,
-    strengths: Floats,
-    named: Integers,
-) -> Ties | None:
-    """`starts` are distinct rows, and `QUERY` may come last. `named` are the mentions that the query names."""
-    table, numbers = graph.mentions, history.numbers[starts[starts != QUERY]]
-    mentions, origins = mentions_in(graph, numbers)
-    if starts[-1] == QUERY:
-        mentions, origins = np.append(mentions, named), np.append(origins, np.full(len(named), len(numbers)))
-    if not len(mentions):
-        return None
-    nodes, keys = (
-        table["node"][mentions],
-        [_read_key(graph.keys.values[key]) for key in table["key"][mentions]],
-    )
-    is_name = table["form"][mentions] == Form.NAME
-
-    distinct, entities = np.unique(nodes, return_inverse=True)
-    crossing = cross(graph, distinct)
-    sizes = np.bincount(crossing.places, minlength=len(distinct))
-    reached = runs((sizes.cumsum() - sizes)[entities], sizes[entities])
-    by_entity = np.arange(len(mentions)).repeat(sizes[entities])
-    by_word, word_rows, holders = _sharing_a_word(history, keys, is_name)
-
-    # Each tie leaves by one of `mentions`, its bridge. Of two ways between two turns, one by entity comes first.
-    bridges = np.append(by_entity, by_word)
-    rows = np.append(history.rows_of(crossing.turns[reached]), word_rows)
-    degrees = np.maximum(np.append(crossing.degrees[entities[by_entity]], holders) - 1, 1)
-    is_word = np.arange(len(rows)) >= len(by_entity)
-    kept = best_of_each(bridges << 32 | np.maximum(rows, 0), -is_word.astype(np.int8))
-    kept = kept[(rows[kept] >= 0) & allowed[rows[kept]] & (rows[kept] != starts[origins[bridges[kept]]])]
-    kept = kept[best(strengths[origins[bridges[kept]]] / degrees[kept] ** _HUB_DAMPING, _MOST_TIES)]
-    if not len(kept):
-        return None
-    bridges, rows, degrees = bridges[kept], rows[kept], degrees[kept]
-
-    from_rows, entities = starts[origins[bridges]], entities[bridges]
-    from_turn = from_rows != QUERY
-    onward, introduces, crowd = leads_onward(graph, history.numbers[rows], nodes[bridges])
-    meaning, alike = _meaning(history, probe, from_rows, rows)
-    described = np.isin(nodes, table["node"][named]) & (table["form"][mentions] == Form.DESCRIPTION)
-    speakers = [
-        history.turns[a].speaker != history.turns[b].speaker for a, b in zip(from_rows, rows, strict=True)
-    ]
-    signals = {
-        "bias": np.ones(len(rows)),
-        "query_terms": np.full(len(rows), np.log1p(len(probe.weights))),
-        "from_query": ~from_turn,
-        "from_described": np.bincount(origins, described)[origins[bridges]] > 0,
-        "from_crowd": np.log1p(np.bincount(origins)[origins[bridges]]) * from_turn,
-        "degree": np.log(degrees),
-        "name": crossing.named[entities],
-        "rare_name": crossing.named[entities] * (degrees <= 2),
-        "typed": crossing.typed[entities],
-        "rarity": np.array([key.rarity for key in keys])[bridges],
-        "several_words": np.array([key.has_several_words for key in keys])[bridges],
-        "by_word": is_word[kept],
-        "by_pronoun": np.append(crossing.by_pronoun[reached], np.zeros(len(by_word)))[kept],
-        "same_call": (history.call[from_rows] == history.call[rows]) & from_turn,
-        "other_speaker": np.array(speakers) & from_turn,
-        "onward": onward,
-        "introduces": introduces,
-        "crowd": np.log1p(crowd),
-        "meaning": meaning,
-        "alike": alike * from_turn,
-    }
-    return Ties(origins[bridges], nodes[bridges], rows, signals)
+    starts: Mapping[int, float],
+    named: list[Bridge],
+    weights: Sequence[float],
+) -> list[Tie]:
+    """`starts` are rows with their strengths, and `named` the entities that the query names."""
+    found: dict[tuple[int, int, int], tuple[float, ...]] = {}
+    ways = _ways(history, graph, probe, starts, named, weights)
+    for _, start, node, signals, rows in sorted(ways, key=lambda way: -way.promise):
+        if len(found) >= _MOST_TIES:
+            break
+        for row, by_pronoun in (
+            turns_of(history, graph, node) if rows is None else ((row, False) for row in rows)
+        ):
+            if row != start and allowed[row] and (rows is None or (start, node, row) not in found):
+                turn, before = history.turns[row], history.turns[start]
+                *names, crowd = outlook(graph, turn.number, node)
+                same_call = start != QUERY and history.call.item(row) == history.call.item(start)
+                other_speaker = start != QUERY and turn.speaker != before.speaker
+                found[start, node, row] = (
+                    *signals,
+                    by_pronoun,
+                    same_call,
+                    other_speaker,
+                    *names,
+                    log1p(crowd),
+                )
+    if not found:
+        return []
+    cosines = history.similarity([row for _, _, row in found], probe.vector).tolist()
+    ties = []
+    for ends, signals, cosine in zip(found, found.values(), cosines, strict=True):
+        signals += (4 * (cosine - probe.unrelated) / (1 - probe.unrelated),)
+        ties.append(Tie(*ends, signals, _chance(signals, weights)))
+    return ties
 
 
-@dataclass(frozen=True, slots=True)
-class _Key:
-    terms: tuple[int, ...]
-    rare_terms: tuple[int, ...]
-    rarity: float  # of its rarest word in everyday speech, from 0 to 1
-    has_several_words: bool
+def turns_of(history: History, graph: UserGraph, node: int) -> list[tuple[int, bool]]:
+    """The rows of the entity's latest turns, each with whether it has only a pronoun for it."""
+    found = ((history.row_of(number), by_pronoun) for number, by_pronoun in cross(graph, node).items())
+    return [(row, by_pronoun) for row, by_pronoun in found if row is not None]
+
+
+def _ways(
+    history: History,
+    graph: UserGraph,
+    probe: Probe,
+    starts: Mapping[int, float],
+    named: list[Bridge],
+    weights: Sequence[float],
+) -> Iterator[_Way]:
+    """The entities worth crossing. One that is in many turns says little about any, and its degree damps it."""
+
+    def way(start: int, known: tuple[float, ...], bridge: Bridge, rows: list[int] | None) -> Iterator[_Way]:
+        others = max((bridge.turn_count if rows is None else len(rows)) - 1, 1)
+        is_rare_name = bridge.is_named and others <= 2
+        signals = (*known, log(others), bridge.is_named, is_rare_name, bridge.is_typed)
+        signals += (_read_key(bridge.key).rarity, " " in bridge.key, rows is not None)
+        if (promise := starts[start] * _chance(signals, weights, _HOPE)) >= _WORTH_CROSSING:
+            yield _Way(promise, start, bridge.node, signals, rows)
+
+    described = {bridge.node for bridge in named if bridge.form == Form.DESCRIPTION}
+    words = []
+    for start, strength in starts.items():
+        from_query = start == QUERY
+        bridges = named if from_query else bridges_in(graph, history.turns[start].number)
+        is_described = any(bridge.node in described for bridge in bridges)
+        known = (
+            1,
+            log1p(len(probe.weights)),
+            from_query,
+            is_described,
+            0 if from_query else log1p(len(bridges)),
+        )
+        for bridge in bridges:
+            if bridge.turn_count > 1 or from_query:
+                yield from way(start, known, bridge, None)
+            if strength >= _WORTH_A_WORD and not from_query:
+                key = _read_key(bridge.key)
+                words += [
+                    (start, known, bridge, word)
+                    for word in (key.terms if bridge.is_named else key.rare_terms)
+                ]
+
+    # Linking leaves "Steinbock" apart from "a Steinbock Aria", but a word that few turns hold still ties them.
+    if words:
+        ids = np.array([word for *_, word in words], np.uint32)
+        places, rows = history.passages.postings.find(ids, np.full(len(ids), _FEW_TURNS + 1))
+        holders: dict[int, list[int]] = {}
+        for place, row in zip(places.tolist(), rows.tolist(), strict=True):
+            holders.setdefault(place, []).append(row)
+        for place, some in holders.items():
+            if 1 < len(some) <= _FEW_TURNS:
+                yield from way(*words[place][:3], some)
+
+
+def _chance(signals: tuple[float, ...], weights: Sequence[float], extra: float = 0) -> float:
+    return 1 / (1 + exp(-extra - sum(map(mul, signals, weights))))
 
 
 @lru_cache(maxsize=1 << 14)
 def _read_key(key: str) -> _Key:
     ids = term_ids(term for term in terms(key) if not term.isdigit())
     rarity = load_lexicon().look_up(ids)[0]
-    rare = ids[rarity >= _RARE_WORD]
-    return _Key(tuple(ids.tolist()), tuple(rare.tolist()), float(rarity.max(initial=0)), " " in key)
-
-
-def _sharing_a_word(history: History, keys: list[_Key], is_name: Integers) -> tuple[Rows, Rows, Rows]:
-    """Linking leaves "Steinbock" apart from "a Steinbock Aria", but a word that few turns hold still ties them.
-
-    Gives a place in `keys`, a row, and how many turns hold the word, for each such turn.
-    """
-    words = [key.terms if name else key.rare_terms for key, name in zip(keys, is_name.tolist(), strict=True)]
-    places = np.arange(len(keys)).repeat([len(some) for some in words])
-    ids = np.array([word for some in words for word in some], np.uint32)
-    holders = history.passages.holders(ids)
-    found, rows = history.passages.postings.find(ids, np.where(holders <= _FEW_TURNS, _FEW_TURNS, 0))
-    return places[found], rows, holders[found]
-
-
-def _meaning(history: History, probe: Probe, from_rows: Rows, rows: Rows) -> tuple[Floats, Floats]:
-    """How like the query each turn is, and how like the turn before it, apart from what all talk shares."""
-    distinct, places = np.unique(np.append(np.maximum(from_rows, 0), rows), return_inverse=True)
-    centre = history.passages.centre()
-    vectors = unit(history.vectors(distinct) - centre)
-    ours, theirs = vectors[places[len(rows) :]], vectors[places[: len(rows)]]
-    return 3 * ours @ unit(probe.vector - centre), 3 * np.einsum("ij,ij->i", ours, theirs)
+    return _Key(ids.tolist(), ids[rarity >= _RARE_WORD].tolist(), float(rarity.max(initial=0)))
