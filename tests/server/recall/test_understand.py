@@ -220,6 +220,8 @@ def test_one_time_is_read_in_the_light_of_another():
         ("when did I first mention the knee", "first", True),
         ("when was the last time I flew", "last", False),
         ("how many times have I been towed", "every", True),
+        ("which countries have I visited", "every", True),
+        ("what is on my shopping list", None, False),
         ("where did I use to live", None, True),
         ("where do I live", None, False),
         ("what have I got on tomorrow", None, False),
