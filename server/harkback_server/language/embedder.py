@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -64,6 +65,15 @@ class LocalEmbedder(Embedder):
         return np.array([self._model.run(self._model.tokenizer.encode(text)).mean(axis=0) for text in texts])
 
 
+class _Item(msgspec.Struct):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Reply(msgspec.Struct):
+    data: list[_Item]
+
+
 class EndpointEmbedder(Embedder):
     def __init__(self, settings: EmbeddingSettings) -> None:
         from openai import OpenAI
@@ -71,6 +81,7 @@ class EndpointEmbedder(Embedder):
         # The client insists on a key, and would otherwise send the one in OPENAI_API_KEY to this URL.
         key = settings.api_key.get_secret_value() or "none"
         self._client = OpenAI(base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=1)
+        self._widths: set[int] = set()  # that of its first reply
         try:
             super().__init__(settings, settings.model)
         except UnavailableError as error:
@@ -82,18 +93,21 @@ class EndpointEmbedder(Embedder):
         from openai import OpenAIError
 
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), _TEXTS_A_REQUEST):
-            batch = list(texts[start : start + _TEXTS_A_REQUEST])
-            try:
-                reply = self._client.embeddings.create(model=self.settings.model, input=batch)
-            except OpenAIError as error:
-                # The endpoint's own message may quote the text.
-                raise UnavailableError(f"the embedding endpoint failed ({type(error).__name__})") from None
-            vectors += [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
-        if len(vectors) != len(texts):
-            raise UnavailableError(
-                f"the embedding endpoint gave {len(vectors)} vectors for {len(texts)} texts"
-            )
+        try:
+            for start in range(0, len(texts), _TEXTS_A_REQUEST):
+                reply = self._client.embeddings.with_raw_response.create(
+                    model=self.settings.model,
+                    input=list(texts[start : start + _TEXTS_A_REQUEST]),
+                    encoding_format="float",
+                )
+                items = msgspec.json.decode(reply.content, type=_Reply).data
+                vectors += [item.embedding for item in sorted(items, key=lambda item: item.index)]
+        except (OpenAIError, msgspec.DecodeError) as error:
+            # The endpoint's own message may quote the text.
+            raise UnavailableError(f"the embedding endpoint failed ({type(error).__name__})") from None
+        self._widths = self._widths or {len(vector) for vector in vectors[:1]}
+        if len(vectors) != len(texts) or {len(vector) for vector in vectors} != self._widths:
+            raise UnavailableError("the embedding endpoint gave vectors of the wrong number or width")
         return np.array(vectors, np.float32)
 
 

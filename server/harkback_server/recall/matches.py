@@ -18,6 +18,7 @@ class Matches:
     rows: Rows  # sorted
     starts: Rows  # of its passages in the arrays below
     counts: NDArray[np.int32]
+    strongest: Rows  # the place of its best passage
     # By passage.
     passages: Rows
     cosine: Scores  # about 0 for unrelated texts, whatever the model
@@ -60,20 +61,10 @@ def match(history: History, probe: Probe, rows: Rows) -> Matches:
     others = np.full(len(echo), pull.sum())
     others[top] -= pull
     echo = echo / (others + 0.2) * embedded
-    return Matches(
-        rows,
-        offsets(counts),
-        counts,
-        passages,
-        cosine,
-        centred,
-        typical,
-        echo,
-        near,
-        share,
-        phrases,
-        strength,
-    )
+    starts = offsets(counts)
+    peaks = np.flatnonzero(strength == np.maximum.reduceat(strength, starts).repeat(counts))
+    by_turn = (rows, starts, counts, peaks[peaks.searchsorted(starts)])
+    return Matches(*by_turn, passages, cosine, centred, typical, echo, near, share, phrases, strength)
 
 
 def _match_terms(

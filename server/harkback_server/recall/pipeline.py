@@ -25,6 +25,7 @@ from harkback_server.recall.rerank import DEFAULT_CROSS_ENCODER, CrossEncoder, r
 from harkback_server.recall.seeds import find_seeds
 from harkback_server.recall.settings import RecallSettings
 from harkback_server.recall.shapes import give_shapes
+from harkback_server.recall.signals import describe_candidates
 from harkback_server.recall.spans import find_span
 from harkback_server.recall.standing import embed_concerns
 from harkback_server.recall.tokens import count_tokens
@@ -89,7 +90,10 @@ def _answer(
 
     probe = make_probe(history, topic, recaller.embedder)
     seeds = find_seeds(history, probe, allowed, working_set.nearest, question.limit)
-    hits, confidence = rank(history, question, probe, seeds, allowed, recaller.ranker)
+    if not len(seeds):
+        return Ranking(topic, [], 0.0)
+    candidates = describe_candidates(history, probe, seeds, allowed)
+    hits, confidence = rank(history, question, candidates, recaller.ranker)
     if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
         hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
     hits = follow_links(history, working_set.graph, probe, hits, allowed, question.hops)

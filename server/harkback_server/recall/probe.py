@@ -28,6 +28,7 @@ _NOT_NAMES = STOP_WORDS | {
     "speaker",
     "tool",
 }
+_UNHEARD_ABROAD = 0.2
 _UNRELATED = 0.3  # the likeness of two words that have nothing to do with each other
 
 
@@ -57,6 +58,11 @@ def make_probe(history: History, topic: Topic, embedder: Embedder) -> Probe:
     counts = history.passages.holders(ids.ravel()).reshape(ids.shape)
     weights = np.log1p(len(history) / (1 + (counts * likeness**3).sum(axis=1)))
 
+    if _is_foreign(text, likeness):
+        # With no word list to go by, a term that the history lacks is as likely to be grammar as subject.
+        weights *= np.where(counts[:, 0] > 0, 1, _UNHEARD_ABROAD)
+        rarity = (0.7 * weights / np.log1p(len(history))).astype(np.float32)
+
     present = (counts > 0) & (likeness > 0)
     matches, places = np.unique(ids[present], return_inverse=True)
     table = np.zeros((len(matches), len(own)), np.float32)
@@ -64,6 +70,12 @@ def make_probe(history: History, topic: Topic, embedder: Embedder) -> Probe:
     weights = (weights / max(weights.sum(), 1e-9)).astype(np.float32)
     vector = embedder.embed_query(text)
     return Probe(topic, vector, embedder.unrelated, speakers, weights, rarity, counts[:, 0], matches, table)
+
+
+def _is_foreign(text: str, likeness: NDArray[np.float32]) -> bool:
+    """Whether much of it is neither English grammar nor in the lexicon."""
+    unknown = np.count_nonzero(likeness[:, 1:].max(axis=1, initial=0) == 0)
+    return bool(unknown >= 2 and unknown > 2 * sum(word in STOP_WORDS for word in words(text)))
 
 
 def _take_out_speakers(history: History, text: str) -> tuple[tuple[str, ...], str]:

@@ -40,6 +40,9 @@ class Candidates:
     signals: Table  # [candidate, signal]
     matches: Matches
 
+    def columns(self, *names: str) -> Table:
+        return self.signals[:, [self.names.index(name) for name in names]]
+
 
 def describe_candidates(history: History, probe: Probe, seeds: Rows, allowed: Allowed) -> Candidates:
     """The candidates are the seeds and the turns next to them."""
@@ -108,6 +111,8 @@ def _words(history: History, probe: Probe, matches: Matches, near: Table) -> Nam
         "rare": near**2 @ (probe.rarity**2 / max(probe.rarity @ probe.rarity, 1e-6)),
         "scarcest": (exact * scarcity).max(axis=1, initial=0),
         "best_for_term": (near / (near.max(axis=0) + 0.1)) ** 3 @ weights,
+        "last_term": near[:, -1:].sum(axis=1),
+        "worst_gap": ((1 - near**2) * probe.rarity).max(axis=1, initial=0),
         "share": np.maximum.reduceat(matches.share, starts),
         "phrases": np.log1p(np.maximum.reduceat(matches.phrases, starts)),
     }
@@ -116,17 +121,14 @@ def _words(history: History, probe: Probe, matches: Matches, near: Table) -> Nam
 def _turn(history: History, matches: Matches) -> Named:
     store, rows = history.passages, matches.rows
     traits = store.traits.values[matches.passages]
-    strongest = matches.strength == np.maximum.reduceat(matches.strength, matches.starts).repeat(
-        matches.counts
-    )
     of_turn = np.bitwise_or.reduceat(traits, matches.starts) & _TRAIT_BITS > 0
-    of_passage = np.bitwise_or.reduceat(traits * strongest, matches.starts) & _TRAIT_BITS > 0
+    of_passage = traits[matches.strongest] & _TRAIT_BITS > 0
     lengths = store.length.values[rows]
     return {
         **dict(zip(_TRAIT_NAMES, of_turn, strict=True)),
         **{f"passage_{name}": has for name, has in zip(_TRAIT_NAMES, of_passage, strict=True)},
         "ends_asking": traits[matches.starts + matches.counts - 1] & Trait.ASKS.value > 0,
-        "matches_at_start": strongest[matches.starts],
+        "matches_at_start": matches.strongest == matches.starts,
         "length": np.log1p(np.minimum(lengths, 200)),
         "new_terms": np.log1p(np.minimum(store.new_terms.values[rows], 30)),
         "new_share": store.new_terms.values[rows] / (lengths + 2),
@@ -171,6 +173,8 @@ def _around(
         "pair_words": pair**2 @ probe.weights,
         "earlier_words": earlier**2 @ probe.weights,
         "window_words": covered,
+        "window_worst_gap": ((1 - window**2) * probe.rarity).max(axis=1, initial=0),
+        "window_gaps": np.minimum((1 - window**2) @ probe.rarity, 3),
         "window_behind_best": covered - covered.max(),
         "call_meaning": in_call[:, 0] - in_call[:, 0].max(),
         "call_best_words": in_call[:, 1],
@@ -241,6 +245,8 @@ def _query(history: History, probe: Probe, turn: Named) -> Named:
         "terms": np.log1p(len(probe.weights)),
         "unheard": (1 - found**2) @ probe.weights,
         "rarest_unheard": ((1 - found**2) * probe.rarity).max(initial=0),
+        "last_unheard": 1 - found[-1:].sum(),
+        "words": np.log(min(len(text.split()) + 1, 30)),
         "history": np.log(min(history.size, 1000)),
     }
 

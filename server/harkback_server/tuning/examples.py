@@ -1,8 +1,9 @@
 """Recall sets, turned into what the ranker learns from by the code that serves Recall."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,13 @@ from harkback_server.turns import SECOND, Role, Turn
 Analysed = tuple[Turn, bytes]
 
 
+class Origin(StrEnum):
+    LABELLED = "labelled"  # as the recall set has it
+    CUT_DOWN = "cut down"  # asked of a part of the history
+    BARE_TOPIC = "bare topic"  # made from a word of the history
+    UNRELATED = "unrelated"  # written for no history in particular
+
+
 @dataclass(frozen=True, slots=True)
 class Example:
     """One question with one history. It has several fields of candidates if it has several topics."""
@@ -32,6 +40,7 @@ class Example:
     history: History
     evidence: frozenset[int]  # rows; none if this history does not hold the answer
     fields: tuple[tuple[Topic, Candidates], ...]
+    origin: Origin = Origin.LABELLED
 
     @property
     def answers(self) -> NDArray[np.bool_]:
@@ -78,31 +87,6 @@ def make_example(
     wanted = set(labels.evidence)
     evidence = frozenset(row for row, turn in enumerate(history.turns) if turn.id in wanted)
     return Example(recall_set.user, labels, question, history, evidence, tuple(fields))
-
-
-def vary(
-    recall_set: RecallSet, labels: SetQuestion, analysed: Sequence[Analysed], embedder: Embedder, seed: int
-) -> Iterator[Example]:
-    """The question again, of a history without its answer and of a short one with it.
-
-    Recall sets have few questions without an answer and no new users, and confidence has to know both.
-    """
-    random = np.random.default_rng(seed)
-    wanted = {*labels.evidence, *labels.stale}
-    places = np.array([place for place, (turn, _) in enumerate(analysed) if turn.id in wanted])
-    if not len(places):
-        return
-    calls = {analysed[place][0].call_id for place in places}
-    others = np.array(
-        [place for place, (turn, _) in enumerate(analysed) if turn.call_id not in calls], np.int64
-    )
-    reach = random.integers(3)
-    around = np.unique((places[:, None] + np.arange(-reach, reach + 1)).clip(0, len(analysed) - 1))
-    few = others[random.integers(len(others) + 1) :][: int(np.exp(random.uniform(0, 5)))]
-    for kept in (others if random.random() < 0.6 else few, np.union1d(around, few[1:])):
-        history = build_history([analysed[place] for place in kept], embedder)
-        if example := make_example(recall_set, labels, history, embedder):
-            yield example
 
 
 def _microseconds(moment: datetime) -> int:

@@ -1,0 +1,85 @@
+"""More examples from the same recall sets, of the kinds that they lack and that live calls are full of."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from harkback_server.evaluation.recall_set import RecallSet, SetQuestion
+from harkback_server.history.history import History
+from harkback_server.language.embedder import Embedder
+from harkback_server.language.lexicon import load_lexicon
+from harkback_server.language.terms import term_ids, terms
+from harkback_server.tuning.examples import Analysed, Example, Origin, build_history, make_example
+
+_THING = re.compile(r"\b(?:my|our) ([a-z]{3,})\b", re.IGNORECASE)
+_ASKING = (
+    "{}",
+    "my {}",
+    "Tell me about my {}.",
+    "what about the {}",
+    "What did I say about my {}?",
+    "How is my {}?",
+)
+_MOST_MENTIONS = 5
+_LEAST_RARITY = 0.25
+
+
+class Variations:
+    def __init__(
+        self, recall_set: RecallSet, analysed: Sequence[Analysed], embedder: Embedder, seed: int
+    ) -> None:
+        self._recall_set, self._analysed, self._embedder = recall_set, analysed, embedder
+        self._random = np.random.default_rng(seed)
+
+    def cut_down(self, labels: SetQuestion) -> Iterator[Example]:
+        """The question again, of a history without its answer, and of a new user's history with it."""
+        random, analysed = self._random, self._analysed
+        wanted = {*labels.evidence, *labels.stale}
+        places = np.flatnonzero([turn.id in wanted for turn, _ in analysed])
+        if not len(places):
+            return
+        calls = {analysed[place][0].call_id for place in places}
+        others = np.flatnonzero([turn.call_id not in calls for turn, _ in analysed])
+        count, is_scattered = int(np.exp(random.uniform(0, 5))), random.random() < 0.5
+        few = (random.permutation(others) if is_scattered else others[random.integers(len(others) + 1) :])[
+            :count
+        ]
+        reach = 0 if is_scattered else random.integers(3)
+        around = (places[:, None] + np.arange(-reach, reach + 1)).clip(0, len(analysed) - 1)
+        for kept in (others if random.random() < 0.5 else np.sort(few), np.union1d(around, few[1:])):
+            history = build_history([analysed[place] for place in kept], self._embedder)
+            yield from self._ask(labels, history, Origin.CUT_DOWN)
+
+    def bare_topics(self, history: History, count: int) -> Iterator[Example]:
+        """Queries such as "my dog", whose evidence is every turn that says the word."""
+        things = sorted({word.lower() for turn in history.turns for word in _THING.findall(turn.text)})
+        for thing in self._random.permutation(things).tolist():
+            ids = term_ids(terms(thing))
+            _, rows = history.passages.postings.find(ids, np.full(len(ids), _MOST_MENTIONS + 1))
+            if (
+                count
+                and 0 < len(rows) <= _MOST_MENTIONS
+                and load_lexicon().look_up(ids)[0][0] > _LEAST_RARITY
+            ):
+                count -= 1
+                query = str(self._random.choice(_ASKING)).format(thing)
+                labels = SetQuestion(query, evidence=tuple(history.turns[row].id for row in rows))
+                yield from self._ask(labels, history, Origin.BARE_TOPIC)
+                yield from self.cut_down(labels)
+
+    def unrelated(self, history: History, queries: Sequence[str], count: int) -> Iterator[Example]:
+        """Queries that nothing bears on, of the whole history and of a part of it."""
+        for query in self._random.permutation(queries)[:count].tolist():
+            asked = history
+            if self._random.random() < 0.3:
+                kept = self._random.permutation(len(self._analysed))[
+                    : int(np.exp(self._random.uniform(0, 4)))
+                ]
+                asked = build_history([self._analysed[place] for place in sorted(kept)], self._embedder)
+            yield from self._ask(SetQuestion(query), asked, Origin.UNRELATED)
+
+    def _ask(self, labels: SetQuestion, history: History, origin: Origin) -> Iterator[Example]:
+        if example := make_example(self._recall_set, labels, history, self._embedder):
+            yield replace(example, origin=origin)
