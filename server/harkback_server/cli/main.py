@@ -28,7 +28,7 @@ _COMMANDS = {
         "link": "link",
         **dict.fromkeys(("merge", "split", "rename", "alias", "relink"), "corrections"),
     },
-    "Measuring": {"eval": "eval_"},
+    "Measuring": {"eval": "eval_", "tune": "tune"},
     "Operation": {
         "serve": "serve",
         "status": "status",
