@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time
 from decimal import Decimal
 
-from harkback.exchange import NO_DEADLINE, Exchange, single
+from harkback.exchange import NO_DEADLINE, Exchange, Listing, many, single
 from harkback.turns import new_id
 from harkback.v1 import record_pb2 as pb
 
@@ -73,12 +73,11 @@ class RecordCalls:
         )
         return Exchange(request, pb.DeleteRecordsResponse, timeout)
 
-    @single
-    def list_collections(
-        self, user_id: str, *, timeout: float | None = None
-    ) -> Exchange[pb.ListCollectionsResponse]:
+    @many
+    def list_collections(self, user_id: str, *, timeout: float | None = None) -> Listing[pb.Collection]:
         """All of the user's collections, by name."""
-        return Exchange(pb.ListCollectionsRequest(user_id=user_id), pb.ListCollectionsResponse, timeout)
+        request = pb.ListCollectionsRequest(user_id=user_id)
+        return Listing(Exchange(request, pb.ListCollectionsResponse, timeout), lambda all_: all_.collections)
 
     @single
     def drop_collection(

@@ -111,7 +111,7 @@ def query(
 @client_command
 def list_(client: Client, user: UserOption) -> None:
     """List a user's collections."""
-    held = client.list_collections(user).collections
+    held = list(client.list_collections(user))
     rows: list[list[object]] = [[one.name, f"{one.record_count:,}", one.key_field, one.notes] for one in held]
     show_table(["collection", "records", "key", "notes"], rows)
 

@@ -24,7 +24,7 @@ _AT_ONCE = 256
 
 def export_user(journal: Journal, name: UserName, file: IO[bytes]) -> None:
     """As of one moment, whatever is written meanwhile."""
-    encode = msgspec.json.Encoder(order="deterministic").encode
+    encode = msgspec.json.Encoder().encode
     with journal.read() as connection:
         if (user := find_user(connection, name)) is None:
             raise NotFoundError("there is no such user", "user_id")

@@ -140,8 +140,7 @@ class _Import:
 
     def _corrections(self, connection: Connection, some: Sequence[lines.CorrectionLine]) -> None:
         for line in some:
-            row = {"seq": self._number(line.number), "data": msgspec.json.encode(line.correction)}
-            connection.execute(links.link_corrections.insert().values(user_key=self._key, **row))
+            links.insert_correction(connection, self._key, self._number(line.number), line.correction)
 
     def _episodes(self, connection: Connection, some: Sequence[lines.EpisodeLine]) -> None:
         turns = turns_by_number(connection, self._key, {number for line in some for number in line.turns})

@@ -15,4 +15,4 @@ def test_a_fault_in_any_file_stores_nothing(cli, client, user, tmp_path):
     done = cli("records", "import", tmp_path / "good.jsonl", tmp_path / "unclear.csv", "-u", user)
     assert done.returncode == 1
     assert "unclear.csv: line 2, column date" in done.stderr
-    assert not client.list_collections(user).collections
+    assert not list(client.list_collections(user))

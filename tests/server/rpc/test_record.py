@@ -45,7 +45,7 @@ async def test_the_async_client_puts_lists_deletes_and_drops(async_client, user)
         user, "t", ({"sku": n} for n in range(3)), key_field="sku", notes="stock"
     )
     assert (await async_client.delete_records(user, "t", [0])).removed == 1
-    [held] = (await async_client.list_collections(user)).collections
+    [held] = [each async for each in async_client.list_collections(user)]
     assert (held.name, held.record_count, held.key_field, held.notes) == ("t", 2, "sku", "stock")
     assert "Notes: stock" in (await async_client.describe_records(user)).text
     assert (await async_client.drop_collection(user, "t")).removed == 2
