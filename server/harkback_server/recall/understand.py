@@ -41,9 +41,10 @@ _GOING_OVER = re.compile(
 )
 _ORDERS: dict[Literal["first", "last", "every"], re.Pattern[str]] = {
     "every": re.compile(
-        r"\b(?:how many times|how often|(?:each|every) time|when (?:all|else|have|has)|list (?:all|every|the|my)|"
-        r"over the years|all (?:of )?(?:the|my|our) (?:\w+ )?\w+s|(?:history|timeline) of|"
-        r"(?:which|what) (?:times|occasions)|(?:how many|what|which|whose) (?:\w+ ){0,2}(?:\w+s|all) have (?:i|we))\b"
+        r"\b(?:how many times|how often|(?:each|every) time|when (?:all|else|have|has)|over the years|"
+        r"list (?:all|every|the|my)|all (?:of )?(?:the|my|our) (?:\w+ )?\w+s|(?:history|timeline) of|"
+        r"(?:which|what) (?:times|occasions)|"
+        r"(?:how many|what|which|whose) (?:\w+ ){0,2}(?:\w+s|all) have (?:i|we))\b"
     ),
     "first": re.compile(
         r"\b(?:first time|(?:i|we|you) (?:ever )?first|(?:my|our|the) (?:very )?first|earliest)\b"
