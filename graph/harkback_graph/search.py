@@ -14,18 +14,24 @@ from harkback_graph.user_graph import UserGraph
 _WHOLE, _WORDS, _WORD_START, _INSIDE = 4, 3, 2, 1
 _NEAR_SPELLING = 75  # of 100
 _READ = 100
+_PARTICULAR = 8
 
 
-def most_mentioned(graph: UserGraph, limit: int | None = None, include_weak: bool = False) -> Integers:
-    nodes = np.flatnonzero(graph.mention_counts if include_weak else graph.listed_counts)
-    return nodes[np.argsort(-graph.mention_counts[nodes], kind="stable")[:limit]]
+def most_prominent(graph: UserGraph, limit: int | None = None) -> list[int]:
+    """The listed entities that are in most turns. A name or a known type counts for more than a plain noun."""
+    nodes = np.flatnonzero(graph.listed_counts)
+    is_particular = (graph.name_counts[nodes] > 0) | (graph.typed_counts[nodes] > 0)
+    prominence = graph.turn_counts[nodes] * np.where(is_particular, _PARTICULAR, 1)
+    ranked: list[int] = nodes[np.argsort(-prominence, kind="stable")[:limit]].tolist()
+    return ranked
 
 
 def find_entities(
     graph: UserGraph, query: str, types: Collection[str] = (), include_weak: bool = False
 ) -> Integers:
     """Nodes, the best match first, and among equals the most mentioned."""
-    nodes = most_mentioned(graph, include_weak=include_weak)
+    nodes = np.flatnonzero(graph.mention_counts if include_weak else graph.listed_counts)
+    nodes = nodes[np.argsort(-graph.mention_counts[nodes], kind="stable")]
     if query := " ".join(query.casefold().split()):
         for match in (_containing, _spelt_like, _sounding_like):
             scores = _best_for_each_node(graph, match(query, graph.texts.values))[nodes]

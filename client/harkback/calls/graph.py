@@ -97,7 +97,7 @@ class GraphCalls:
     def get_graph(
         self, user_id: str, *, limit: int = 50, entity_ids: Iterable[str] = (), timeout: float | None = None
     ) -> Exchange[pb.GetGraphResponse]:
-        """The most mentioned entities, or those given, with their main edges."""
+        """The most prominent entities, or those given, with their main edges."""
         request = pb.GetGraphRequest(user_id=user_id, limit=limit, entity_ids=strings(entity_ids))
         return Exchange(request, pb.GetGraphResponse, timeout)
 

@@ -177,7 +177,7 @@ def export(
     format: Annotated[
         Format | None, typer.Option(help="By default graphml for a .graphml file, else json.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=0, help="Only so many of the most mentioned entities.")] = 0,
+    limit: Annotated[int, typer.Option(min=0, help="Only so many of the most prominent entities.")] = 0,
 ) -> None:
     """Write the graph as GraphML or as node-link JSON."""
     is_graphml = (

@@ -19,10 +19,10 @@ from harkback_server.recall.probe import Probe
 from harkback_server.recall.ties import QUERY, WEIGHTS, Tie, find_ties, turns_of
 
 _SEEDS, _BEAM = 8, 4  # turns that the first hop starts from, and each later one
-_WORTH_A_HOP, _WORTH_KEEPING = 0.03, 0.012
+_WORTH_A_HOP, _WORTH_KEEPING = 0.04, 0.02
 _MOST_RAISED = 8
 _FROM_THE_QUERY = 0.5  # its strength as a start, against the best hit's
-_GAIN, _SLACK = 1.1, 0.5  # a turn passes on at most `_GAIN` of its strength, shared among its ties
+_SLACK = 1.5  # ties from one turn compete: they halve one another when their chances add up to this
 _WHOLE_CHAIN = 0.9  # a turn is worth at least this much of one that it leads to
 _MISHEARD, _MISHEARD_WORDS, _UNKNOWN_WORD = 0.5, 2, 0.9
 
@@ -69,7 +69,7 @@ def _extend(
     for tie in ties:
         totals[tie.start] += tie.chance
     shares = [
-        frontier[tie.start].strength * _GAIN * tie.chance / (_SLACK + totals[tie.start]) for tie in ties
+        frontier[tie.start].strength * tie.chance / (1 + totals[tie.start] / _SLACK) for tie in ties
     ]
     longer: dict[int, _Chain] = {}
     for strength, (start, node, row, _, _) in sorted(zip(shares, ties, strict=True), reverse=True):

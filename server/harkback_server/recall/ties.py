@@ -32,7 +32,7 @@ WEIGHTS: Sequence[float] = itemgetter(*SIGNALS)(json.loads(WEIGHTS_FILE.read_tex
 
 _MOST_TIES = 32  # in one hop
 _HOPE = 2.5  # log-odds that the far turn's own signals may well add
-_WORTH_CROSSING = 0.02
+_WORTH_CROSSING = 0.06
 _WORTH_A_WORD = 0.1  # the strength of a turn whose words are looked up too
 _RARE_WORD, _FEW_TURNS = 0.7, 4
 

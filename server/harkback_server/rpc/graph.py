@@ -11,7 +11,7 @@ from harkback.v1 import graph_pb2 as pb
 from harkback_graph.columns import Integers
 from harkback_graph.cypher import CypherError, check_cypher
 from harkback_graph.picture import Picture, as_graphml, as_json, central_entities, communities
-from harkback_graph.search import find_entities, most_mentioned
+from harkback_graph.search import find_entities, most_prominent
 from harkback_server.access.grant import Scope
 from harkback_server.errors import InvalidInputError, LimitReachedError
 from harkback_server.graph.atlas import Atlas
@@ -124,7 +124,7 @@ class GraphServicer:
             named = (atlas.graph.node(entity_id) for entity_id in dict.fromkeys(request.entity_ids))
             nodes = [node for node in named if node is not None]
             picture = atlas.picture(
-                nodes if request.entity_ids else most_mentioned(atlas.graph, limit).tolist()
+                nodes if request.entity_ids else most_prominent(atlas.graph, limit)
             )
             total = int(np.count_nonzero(atlas.graph.listed_counts))
         return pb.GetGraphResponse(graph=graph_message(picture), total=total)
@@ -159,7 +159,7 @@ class GraphServicer:
             if not request.limit:
                 self._check_size(atlas, "give a `limit`")
             picture = atlas.picture(
-                most_mentioned(atlas.graph, request.limit or None).tolist(), every_edge=True
+                most_prominent(atlas.graph, request.limit or None), every_edge=True
             )
         document = _WRITERS[request.format](picture).encode()
         for start in range(0, len(document), _PIECE):
@@ -203,7 +203,7 @@ class GraphServicer:
 
     def _ranked_part(self, user_id: str, caller: Caller) -> Picture:
         with self._atlas(user_id, caller) as atlas:
-            nodes = most_mentioned(atlas.graph, _RANKED_ENTITIES).tolist()
+            nodes = most_prominent(atlas.graph, _RANKED_ENTITIES)
             return atlas.picture(nodes, every_edge=True, with_speakers=False)
 
     def _check_size(self, atlas: Atlas, advice: str) -> None:

@@ -85,7 +85,7 @@ export function choose(id) {
 // Lays out afresh, or moves things only as far as new elements need. Then brings `subject` into view.
 export function arrange(subject, { afresh = false, ...options } = {}) {
   running?.stop();
-  canvas.stop(true).resize();
+  canvas.stop(true);
   if (canvas.nodes().empty()) return;
   running = canvas.layout({
     name: "fcose",
@@ -96,7 +96,7 @@ export function arrange(subject, { afresh = false, ...options } = {}) {
     fit: false,
     nodeDimensionsIncludeLabels: true,
     nodeRepulsion: 9000,
-    idealEdgeLength: (edge) => (edge.hasClass("relation") ? 90 : 55),
+    idealEdgeLength: (edge) => (edge.hasClass("relation") ? 125 : edge.hasClass("adjacent") ? 20 : 55),
     gravity: 0.5,
     tilingPaddingVertical: 18,
     tilingPaddingHorizontal: 18,
@@ -107,6 +107,7 @@ export function arrange(subject, { afresh = false, ...options } = {}) {
 }
 
 export function bringIntoView(subject, duration = 300) {
+  canvas.resize();
   const { x1, y1, w, h } = subject.boundingBox();
   const [width, height] = [canvas.width(), canvas.height() - byId("legend").offsetHeight];
   const zoom = Math.max(0.1, Math.min(CLOSEST_ZOOM, (width - MARGIN) / w, (height - MARGIN) / h));

@@ -34,9 +34,10 @@ export async function showEntity(id) {
   const around = putGraph(graph, nodeOf(id)).union(putGraph(relations, nodeOf(id)));
   nodeOf(id).data("clicks", limit / NEIGHBOURS);
   choose(id);
-  light(around.union(canvas.$(".card, .route, .bridge")));
-  if (canvas.nodes().length > before) arrange(around);
-  else canvas.resize(), bringIntoView(around);
+  const lit = around.union(canvas.$(".card, .route, .bridge"));
+  light(lit);
+  if (canvas.nodes().length > before) arrange(lit);
+  else bringIntoView(lit);
 }
 
 function timelinePage(entity, pageToken) {

@@ -36,7 +36,7 @@ async function recolour() {
 
 async function openUser(userId) {
   session.userId = userId;
-  byId("memories").replaceChildren();
+  byId("memories").replaceChildren(element("p.quiet", "Ask a question to see what comes back, and how it was reached."));
   await Promise.all([showOverview(), showFacts()]);
 }
 

@@ -1,6 +1,6 @@
 // The recall box: lists the memories, and draws how each was reached.
 
-import { arrange, bringIntoView, canvas, light, nodeOf, paint, put, putEntity, putGraph } from "./drawing.js";
+import { arrange, canvas, light, nodeOf, paint, put, putEntity } from "./drawing.js";
 import { button, byId, counted, day, element, shortened, speakerOf } from "./elements.js";
 import { showEntity } from "./entity.js";
 import { ROUTES } from "./palette.js";
@@ -17,12 +17,12 @@ const routeOf = (memory) => (pathOf(memory).length ? "hop" : "seed");
 
 export async function recall({ query, hops, limit, weak }) {
   const isLatest = begin();
-  const request = { query, hops, limit, explain: true, tokenBudget: 150 * limit, minConfidence: weak ? 0 : null };
+  const request = { query, hops, limit, explain: true, tokenBudget: 100 * limit, minConfidence: weak ? 0 : null };
   const answer = await call("Recall", request);
   const drawn = answer.memories.filter(({ sources }) => sources.length).slice(0, DRAWN);
   const details = await gather(drawn);
   if (!isLatest()) return;
-  list(answer);
+  list(answer, details.turns);
   draw(query, drawn, details);
 }
 
@@ -50,18 +50,20 @@ async function gather(memories) {
   return { turns, mentions, graph };
 }
 
-function list({ memories, context, confidence, tokens }) {
+function list({ memories, context, confidence, tokens }, turns) {
   const totals = `${counted(memories.length, "memory", "memories")} · ${counted(tokens, "token")}`;
   byId("memories").replaceChildren(
     element("p.quiet", `${totals} · confidence ${confidence.toFixed(2)}`),
-    ...memories.map(memoryCard),
+    ...memories.map((memory, place) => memoryCard(memory, place, turns)),
     context
       ? element("details", element("summary", "What the agent is given"), element("pre", context))
       : element("p.quiet", "Nothing matches well enough. Tick “Weak too” to see the nearest turns."),
   );
 }
 
-function memoryCard(memory, place) {
+function memoryCard(memory, place, turns) {
+  const beside = memory.contextSources.map((source) => turns.get(cardId(source))?.text).filter(Boolean);
+  const isBeside = (line) => beside.some((text) => line.includes(text.slice(0, 40)));
   const { relevance, decay, salience, signals } = memory.explanation;
   const figures = Object.entries({ relevance, decay, salience, ...signals });
   const shape = memory.shape.replace("SHAPE_", "").toLowerCase();
@@ -77,7 +79,7 @@ function memoryCard(memory, place) {
       memory.sources.length && button(`${speakerOf(memory)}, ${day(memory.saidAt)}`, () => showTranscript(memory.sources[0]), ".link"),
       element("span.score.end", memory.score.toFixed(2)),
     ),
-    element("p", shortened(memory.text, 400)),
+    memory.text.split("\n").map((line) => element(isBeside(line) ? "p.beside" : "p", shortened(line, 400))),
     element(
       "details",
       element(
@@ -98,11 +100,11 @@ function draw(query, memories, { turns, mentions, graph }) {
   const card = (id, kind, heading, text) => {
     if (nodeOf(id).nonempty()) return;
     const small = kind === "adjacent";
-    const body = shortened(text.replace(/\s+/g, " ").replace(/\S{22}/gu, "$& "), small ? 28 : 76);
-    const height = 16 + (small ? 12 : 16) * (Boolean(heading) + Math.ceil(body.length / (small ? 40 : 27)));
+    const body = shortened(text.replace(/\s+/g, " ").replace(/\S{22}/gu, "$& "), small ? 28 : 100);
+    const height = small ? 24 : 14 + 16 * (Boolean(heading) + Math.ceil(body.length / 26));
     const [label, colour] = [heading ? `${heading}\n${body}` : body, ROUTES[kind] ?? "#eef1f7"];
     const source = turns.get(id)?.source;
-    lit.merge(put({ id, label, colour, turn: source, height, width: small ? 164 : 194 }, `card ${kind}`));
+    lit.merge(put({ id, label, colour, turn: source, height, width: small ? 164 : 214 }, `card ${kind}`));
   };
   const line = (source, target, kind) => {
     if (nodeOf(source).empty() || nodeOf(target).empty()) return;
@@ -112,10 +114,14 @@ function draw(query, memories, { turns, mentions, graph }) {
   };
 
   card(QUERY, QUERY, "", query);
-  for (const entity of graph.entities) if (entity.type !== "speaker") lit.merge(putEntity(entity));
+  const bridges = new Set(memories.flatMap(pathOf).map(({ entityId }) => entityId));
+  for (const entity of graph.entities) {
+    if (bridges.has(entity.id) || !["speaker", "thing"].includes(entity.type)) lit.merge(putEntity(entity));
+  }
   memories.forEach((memory, place) => {
     const heading = `${place + 1} · ${memory.score.toFixed(2)} · ${day(memory.saidAt)}`;
-    card(cardId(memory.sources[0]), routeOf(memory), heading, memory.text);
+    const id = cardId(memory.sources[0]);
+    card(id, routeOf(memory), heading, memory.shape === "SHAPE_FACT" ? memory.text : turns.get(id).text);
   });
   for (const memory of memories) {
     const [id, path] = [cardId(memory.sources[0]), pathOf(memory)];
