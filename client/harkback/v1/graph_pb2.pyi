@@ -680,7 +680,7 @@ class GetGraphRequest(_message.Message):
     user_id: _builtins.str
     """Required."""
     limit: _builtins.int
-    """How many of the most mentioned entities to return. 0 means 50."""
+    """How many of the most prominent entities to return. 0 means 50."""
     @_builtins.property
     def entity_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Return these entities instead. An id that is not stored is passed over."""
@@ -732,7 +732,7 @@ Global___GetGraphResponse: _TypeAlias = GetGraphResponse  # noqa: Y015
 
 @_typing.final
 class ListCommunitiesRequest(_message.Message):
-    """ListCommunitiesRequest asks for groups among a user's 2,000 most mentioned entities."""
+    """ListCommunitiesRequest asks for groups among a user's 2,000 most prominent entities."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -806,7 +806,7 @@ Global___ListCommunitiesResponse: _TypeAlias = ListCommunitiesResponse  # noqa: 
 
 @_typing.final
 class ListCentralEntitiesRequest(_message.Message):
-    """ListCentralEntitiesRequest asks for a ranking of a user's 2,000 most mentioned entities."""
+    """ListCentralEntitiesRequest asks for a ranking of a user's 2,000 most prominent entities."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -868,7 +868,7 @@ class ExportGraphRequest(_message.Message):
     format: Global___GraphFormat.ValueType
     """The format."""
     limit: _builtins.int
-    """Only so many of the most mentioned entities. 0 means all."""
+    """Only so many of the most prominent entities. 0 means all."""
     def __init__(
         self,
         *,

@@ -28,7 +28,8 @@ if _version_not_supported:
 class GraphServiceStub(object):
     """GraphService reads a user's graph: the entities that their turns mention, and how those are connected.
     Wherever a request names an entity, it may give an id or a name. A name picks the best match, as
-    FindEntities ranks them, and one that matches nothing is NOT_FOUND.
+    FindEntities ranks them, and one that matches nothing is NOT_FOUND. The most prominent entities are those
+    in most turns, where a name or a thing of a known type counts eight times.
     """
 
     def __init__(self, channel):
@@ -97,7 +98,8 @@ class GraphServiceStub(object):
 class GraphServiceServicer(object):
     """GraphService reads a user's graph: the entities that their turns mention, and how those are connected.
     Wherever a request names an entity, it may give an id or a name. A name picks the best match, as
-    FindEntities ranks them, and one that matches nothing is NOT_FOUND.
+    FindEntities ranks them, and one that matches nothing is NOT_FOUND. The most prominent entities are those
+    in most turns, where a name or a thing of a known type counts eight times.
     """
 
     def ListMentions(self, request, context):
@@ -246,7 +248,8 @@ def add_GraphServiceServicer_to_server(servicer, server):
 class GraphService(object):
     """GraphService reads a user's graph: the entities that their turns mention, and how those are connected.
     Wherever a request names an entity, it may give an id or a name. A name picks the best match, as
-    FindEntities ranks them, and one that matches nothing is NOT_FOUND.
+    FindEntities ranks them, and one that matches nothing is NOT_FOUND. The most prominent entities are those
+    in most turns, where a name or a thing of a known type counts eight times.
     """
 
     @staticmethod
