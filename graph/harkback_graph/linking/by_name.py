@@ -79,6 +79,8 @@ def _candidates(name: Span, claim: Claim, scene: Scene) -> Iterator[tuple[Profil
                 and (profile.is_being or claim.type == PERSON)
             ):
                 yield profile, Match.EXTENDED
+            elif len(others[-1]) == 1 and any(known.startswith(name.key) for known in profile.names):
+                yield profile, Match.HEARD  # "Dave P"
         for profile in profiles.named(others[-1]):
             if profile.is_being and any(_is_same_person(first, others[-1], known) for known in profile.names):
                 yield profile, Match.HEARD
@@ -86,13 +88,23 @@ def _candidates(name: Span, claim: Claim, scene: Scene) -> Iterator[tuple[Profil
                 yield profile, Match.HINTED
     for sound in sound_keys(name.key):
         for key in profiles.by_sound.get(sound, ()):
-            if alike := likeness(name.key, key):
-                written_alike = scene.cased and not name.title and not others
-                if not scene.cased or alike == Likeness.SAME:
-                    match = Match.HINTED if written_alike else Match.HEARD
-                    yield from ((profile, match) for profile in profiles.named(key))
+            if (match := _sound_match(name, key, scene.cased)) is not None:
+                yield from ((profile, match) for profile in profiles.named(key))
     for key in sorted(other_forms(name.key)):
         yield from ((profile, Match.HINTED) for profile in profiles.named(key) if profile.is_being)
+
+
+def _sound_match(name: Span, key: str, cased: bool) -> Match | None:
+    """Text with capitals may have been typed, and then another spelling is another name."""
+    alike = likeness(name.key, key)
+    if not alike or not cased:
+        return Match.HEARD if alike else None
+    has_more = bool(name.title) or " " in name.key
+    if alike == Likeness.SAME:
+        return Match.HEARD if has_more else Match.HINTED
+    respelt = set(name.key.split()) - set(key.split())
+    is_garbled = " " in name.key and len(respelt) == 1 and commonness(respelt.pop()) < RARE
+    return Match.HEARD if is_garbled and name.key.partition(" ")[0] not in GIVEN_NAMES else Match.HINTED
 
 
 def _is_same_person(first: str, last: str, name: str) -> bool:
@@ -126,7 +138,7 @@ def _is_enough(name: Span, claim: Claim, profile: Profile, match: Match, scene: 
     if match == Match.EXTENDED:
         rare = commonness(name.key.partition(" ")[0]) < RARE
         return not profile.is_close and (distance is not None or rare or shared >= 2)
-    return profile.type in BEINGS and distance != 0 and shared >= 2
+    return profile.type in BEINGS and distance != 0 and shared + (distance is not None) >= 2
 
 
 def _has_role(claim: Claim, profile: Profile) -> bool:

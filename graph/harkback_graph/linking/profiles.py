@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harkback_graph.entities import LISTED_CONFIDENCE, THING, Form, Gender, Mention
-from harkback_graph.mentions.names import NAME_ENDINGS, STREET_WORDS
+from harkback_graph.mentions.name_extent import NAME_ENDINGS, STREET_WORDS
 from harkback_graph.mentions.roles import BEINGS, PERSON, PET, Role, role_in, split_title
 from harkback_graph.mentions.vocabulary import BUILT_IN
 from harkback_graph.text.lexicon import GIVEN_NAMES, UNCOMMON, commonness, is_distinctive

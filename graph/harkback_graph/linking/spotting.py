@@ -6,7 +6,6 @@ from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import NOBODY, Span
 from harkback_graph.text.lexicon import (
     CALENDAR,
-    DETERMINERS,
     EVERYDAY,
     FUNCTION_WORDS,
     GIVEN_NAMES,
@@ -18,7 +17,6 @@ from harkback_graph.text.lexicon import (
 from harkback_graph.text.mishearing import misheard_phrases
 from harkback_graph.text.words import joined, keys_of
 
-_ARTICLES = DETERMINERS - {"that", "her"}  # those two also come before a name
 _BEFORE_NAMES = word_class("verbs with human objects") | word_class("before names")
 _AFTER_NAMES = word_class("human verbs") | {"is", "was", "has", "had", "got", "will", "keeps", "needs", "and"}
 
@@ -46,7 +44,7 @@ def spot_known(markup: Markup, profiles: Profiles) -> None:
             continue
         if stop - first > 1:
             _claim(markup, Span(first, stop, Form.NAME, key, confidence=0.6))
-        elif _has_no_article(markup, first):
+        elif not markup.has_article(first):
             _claim(markup, Span(first, stop, Form.NAME, keys_of(words, first, stop), confidence=0.6))
 
 
@@ -68,11 +66,7 @@ def _reads_as_name(markup: Markup, first: int, stop: int, key: str) -> bool:
     noun = span is not None and (span.form == Form.NAME or span.first == first == span.stop - 1)
     if not noun and commonness(key) >= UNCOMMON + 0.6:
         return False
-    return words[0].key == key and _has_no_article(markup, first) and _is_placed_as_name(markup, first)
-
-
-def _has_no_article(markup: Markup, index: int) -> bool:
-    return not joined(markup.words, index) or markup.key(index - 1) not in _ARTICLES
+    return words[0].key == key and not markup.has_article(first) and _is_placed_as_name(markup, first)
 
 
 def _claim(markup: Markup, known: Span) -> None:

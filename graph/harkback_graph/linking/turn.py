@@ -191,6 +191,8 @@ class TurnLinks:
         confidence = span.confidence * certainty
         if span.form != Form.PRONOUN:  # a doubt about which entity it is does not hide the mention
             confidence = max(confidence, min(span.confidence, LISTED_CONFIDENCE))
+        if addressed := span.form == Form.NAME and not span.same and self._is_addressed(span):
+            span.guess = PERSON
         mention = Mention(
             entity, start, end, self._markup.text[start:end], span.key,
             span.guess if span.type == THING and span.guess else span.type,
@@ -200,7 +202,7 @@ class TurnLinks:
             self._owner(span) if span.form == Form.DESCRIPTION else "",
             span.title,
             guessed=span.type == THING and bool(span.guess),
-            addressed=span.form == Form.NAME and not span.same and self._is_addressed(span),
+            addressed=addressed,
             unsure=unsure,
             whence=span.whence,
         )  # fmt: skip

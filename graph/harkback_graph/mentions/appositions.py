@@ -6,15 +6,16 @@ from harkback_graph.entities import THING, Form, Gender
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import YOU, Span
 from harkback_graph.mentions.roles import BEINGS, PERSON, PET
-from harkback_graph.text.lexicon import GIVEN_NAMES, PREPOSITIONS
+from harkback_graph.text.lexicon import GIVEN_NAMES, PREPOSITIONS, RARE, commonness
 from harkback_graph.text.words import joined
 
 # Each is matched against the words between two mentions, with clitics spelt out and punctuation kept.
 _BE = r"(is|was|s|has to be|would (have to )?be|has always been)( (now|still|also|just|\w+ly))?"
-_NAMED = rf"((, )?(who |that )?({_BE} )?(called|named|nicknamed)|(s )?names? ?({_BE})?|goes by|(, )?known as)"
+_CALLED = rf"(, )?(who |that )?({_BE} )?(an? \w+ )?(called|named|nicknamed)"
+_NAMED = rf"({_CALLED}|(s )?names? ?({_BE})?|goes by|(, )?known as)"
 _BESIDE = re.compile(r"[,:(–—]?")
 _NAMES_IT = re.compile(_NAMED)
-_IS = re.compile(rf"(, )?(who )?{_BE}")
+_IS = re.compile(rf"(, )?(who )?{_BE}( the)?")
 _IS_A = re.compile(rf"{_BE}( (a|an|the))?")
 _IS_SOMEBODY = re.compile(rf"{_BE} (a|an|one|this)( \w+){{1,4}} ,")
 _IS_AMONG = re.compile(rf"([.,!] (it|they|that) )?({_BE}|are|re)( one of| among)?")
@@ -81,8 +82,9 @@ def _names_description(markup: Markup, description: Span, name: Span, between: s
         return name.type == description.type and bool(_BESIDE.fullmatch(between))
     if _has_other_gender(description, name) or name.guess == "place":
         return False
-    if _IS.fullmatch(between):
-        return name.guess == PERSON or name.type == PERSON or markup.words[name.stop - 1].tag[:2] != "JJ"
+    if _IS.fullmatch(between) or _THAT_IS.fullmatch(between.removeprefix(", ")):
+        is_adjective = markup.words[name.stop - 1].tag == "JJ" and commonness(name.key) >= RARE  # "Irish"
+        return PERSON in (name.guess, name.type) or not is_adjective
     if between == ",":
         return description.owner != YOU and not _opens_list_or_clause(markup, name)
     if _BESIDE.fullmatch(between):
@@ -192,6 +194,10 @@ def _stands_after(markup: Markup, name: Span, description: Span, between: str) -
     if between in (",", "(", "–", "—"):
         return after is None or bool(after.gap) or after.key in PREPOSITIONS
     if between or markup.cased:
+        return False
+    if markup.words[name.first - 1].clitic in ("s", "m") or markup.key(name.first - 1) == "is":
+        return False  # "its moana my partner is away"
+    if markup.key(description.stop) == "is" and markup.span_at(description.stop + 1):
         return False
     opens_clause = after is not None and (after.key in _NOT_IN_APPOSITION or after.tag.startswith("VB"))
     is_object = name.first > 0 and (

@@ -54,7 +54,7 @@ def find_descriptions(markup: Markup) -> None:
             _describe(markup, index + 1, index + 1, NOBODY)
         elif word.key in ("a", "an") and not span:
             _describe_newcomer(markup, index)
-        elif not span and _is_used_as_name(markup, index) and (role := ROLES.get(word.key)):
+        elif not span and _is_used_as_name(markup, index) and (role := ROLES.get(word.key.removesuffix("s"))):
             markup.add(
                 Span(index, index + 1, Form.DESCRIPTION, role.name, PERSON, 0.8, role.gender, owner=ME)
             )
@@ -77,7 +77,7 @@ def _describe_owned(markup: Markup, owner: Span, index: int) -> None:
 
 def _is_used_as_name(markup: Markup, index: int) -> bool:
     """ "Mum rang", but not "a good mum"."""
-    if markup.key(index) not in _FAMILY_NAMES:
+    if (markup.key(index) if markup.cased else markup.key(index).removesuffix("s")) not in _FAMILY_NAMES:
         return False
     before = markup.words[max(index - 1, 0)]
     bare = not joined(markup.words, index) or not (before.key in DETERMINERS or before.tag in ("JJ", "NN"))

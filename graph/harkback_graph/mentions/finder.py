@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 from harkback_graph.mentions import descriptions, names, vocabulary
 from harkback_graph.mentions.appositions import join_appositions
 from harkback_graph.mentions.markup import Markup
+from harkback_graph.mentions.numbered import find_numbered
 from harkback_graph.mentions.parsed import ParsedTurn
 from harkback_graph.mentions.relations import find_relations
 from harkback_graph.mentions.terms import find_terms
+from harkback_graph.mentions.titled import find_titled
 
 if TYPE_CHECKING:
     from harkback_graph.mentions.tagging import Tagger
@@ -45,14 +47,14 @@ class MentionFinder:
     def mark_names(self, markup: Markup) -> None:
         """Mark all but the plain nouns, the surest rules first."""
         vocabulary.find_own_terms(markup, self._own_terms)
-        names.find_numbered(markup)
-        names.find_titled(markup)
+        find_numbered(markup)
+        find_titled(markup)
         descriptions.find_pronouns(markup)
         descriptions.find_descriptions(markup)
         vocabulary.find_listed_terms(markup)
         if not markup.cased:
             vocabulary.find_misheard_medicines(markup)
-            names.find_lower_case_places(markup)
+        names.find_lower_case_places(markup)
         vocabulary.find_dosed_medicines(markup)
         names.find_names(markup)
         descriptions.find_owned_by_names(markup)

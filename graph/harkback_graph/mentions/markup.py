@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from harkback_graph.entities import Form
 from harkback_graph.mentions.parsed import Span
-from harkback_graph.text.lexicon import FUNCTION_WORDS
+from harkback_graph.text.lexicon import DETERMINERS, FUNCTION_WORDS
 from harkback_graph.text.words import Word, is_cased, joined, key_at, split_words
+
+_ARTICLES = DETERMINERS - {"that", "her"}
 
 
 class Markup:
@@ -51,6 +53,10 @@ class Markup:
 
     def key(self, index: int) -> str:
         return key_at(self.words, index)
+
+    def has_article(self, index: int) -> bool:
+        """Whether a determiner comes just before. "That" and "her" also come before a name."""
+        return joined(self.words, index) and self.key(index - 1) in _ARTICLES
 
     def is_proper(self, index: int) -> bool:
         """Whether the word has a capital that its place in the sentence does not explain."""

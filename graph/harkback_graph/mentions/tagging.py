@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from harkback_graph.entities import THING, Form
 from harkback_graph.mentions.markup import Markup
+from harkback_graph.mentions.parsed import Span
 
 _TYPES = {
     "PERSON": "person",
@@ -18,6 +19,7 @@ _TYPES = {
     "EVENT": "event",
     "WORK_OF_ART": "work",
 }
+_BEFORE_SITES = {"in", "at", "to", "from", "near", "of", "for", "on", "the", "a", "visited", "joined"}
 _WINDOW = 3  # words each side of a name
 _MOST_NAMES = 8  # a turn
 _LONGEST_WORD = 40  # characters, on average; beyond that the text is data, not speech
@@ -54,17 +56,25 @@ class Tagger:
                 start = markup.words[max(span.first - _WINDOW, 0)].start
                 end = markup.words[min(span.stop + _WINDOW, len(markup.words)) - 1].end
                 if end - start < 10 * _LONGEST_WORD:
-                    names.append((span, markup.words[span.stop - 1].start - start))
+                    names.append((markup, span, markup.words[span.stop - 1].start - start))
                     windows.append(markup.text[start:end])
         others = [name for name in self._nlp.pipe_names if name != "ner"]
         with self._nlp.memory_zone():
-            for (span, offset), doc in zip(
+            for (markup, span, offset), doc in zip(
                 names, self._nlp.pipe(windows, disable=others, batch_size=_BATCH), strict=True
             ):
                 label = next(
                     (name.label_ for name in doc.ents if name.start_char <= offset < name.end_char), ""
                 )
-                span.guess = _TYPES.get(label, "")
+                span.guess = (
+                    _TYPES.get(label, "") if label == "PERSON" or _is_believable(markup, span) else ""
+                )
+
+
+def _is_believable(markup: Markup, name: Span) -> bool:
+    """The model takes many a first name that it does not know for a town or a firm."""
+    is_acronym = markup.words[name.first].text.isupper()
+    return name.stop - name.first > 1 or is_acronym or markup.key(name.first - 1) in _BEFORE_SITES
 
 
 def _copy_tags(doc: Doc, markup: Markup, count: int) -> None:

@@ -21,6 +21,7 @@ WEIGHTS_FILE = "term_weights.json"
 _MOST_WORDS = 4
 _OPINIONS = word_class("opinions")
 _FONDNESS = {"like", "love", "enjoy", "prefer", "hate", "about", "into"}
+_NOT_NOUNS = word_class("human verbs") | _OPINIONS
 _COLOURS = word_class("colours")
 
 
@@ -62,7 +63,12 @@ def _is_noun(markup: Markup, index: int) -> bool:
     is_gerund = word.tag == "VBG" and word.dependency in ("dobj", "pobj", "nsubj", "csubj", "attr")
     alone = is_gerund and not markup.continues(index + 1) and markup.key(index + 1) not in DETERMINERS
     alone |= word.key in _COLOURS and word.dependency in ("acomp", "attr", "dobj", "pobj", "conj")
-    return (word.tag.startswith("NN") or alone) and word.key[0].isalpha() and len(word.key) < 30
+    return (
+        (word.tag.startswith("NN") or alone)
+        and word.key not in _NOT_NOUNS
+        and word.key[0].isalpha()
+        and len(word.key) < 30
+    )
 
 
 def _is_compounded(markup: Markup, index: int) -> bool:

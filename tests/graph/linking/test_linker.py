@@ -54,6 +54,9 @@ JOINED = {
 
         I owe [Bob Quayle|a] a call.""",
     "a name thrown in after its description": "[My daughter|a] booked it all. [Imogen|a]. She worries.",
+    "a description and the titled name after it": "[my doctor|a] thats [doctor patel|a] is away",
+    "a surname cut to its initial": "[Dave Price|a] and [Dave Okoye|b] came.\n\n[Dave P|a] paid.",
+    "a business misspelt by a recogniser": "I ran [Alder Joinerie|a].\n\nWe sold [Alder Joinary|a].",
     "a pronoun two turns later": """
         [My plumber|a] [Marek|a] came round.
         > Good. Is the leak fixed?
@@ -93,6 +96,11 @@ APART = {
 
         [Sam|b] from the gym broke a toe.""",
     "namesakes with two surnames": "I know [Anna Kowalska|a] and [Anna Berg|b].\n\n[Anna Berg|b] is away.",
+    "a namesake announced as one": """
+        [my best friend|a] [aroha|a] is a midwife
+
+        theres a new girl at work called [aroha|b] too""",
+    "the caller and the next clause's subject": "hi its [moana|a] [my partner|b] is [tane|b]",
     "a pet and a child": """
         [my cat|a] [luna|a] is sick
 
@@ -161,6 +169,11 @@ def test_a_short_form_said_to_a_named_speaker_is_that_speaker():
     said = [("Ben", "Hi Roberta!"), ("Roberta", "Hello."), ("Ben", "Thanks, Rob.")]
     turns = link([Utterance(number, text, "c", speaker) for number, (speaker, text) in enumerate(said, 1)])
     assert turns[1].mentions[0].entity == turns[3].mentions[0].entity
+
+
+def test_whoever_the_agent_addresses_is_a_person():
+    [mention] = link([Utterance(1, "Understood. Good to meet you, Nuala.", by_agent=True)])[1].mentions
+    assert (mention.text, mention.type) == ("Nuala", "person")
 
 
 def test_an_entity_is_named_by_its_fullest_name():
