@@ -1,6 +1,6 @@
 """From the final transcript to the context in hand, beside a plain Recall; and Recall among 200 open calls.
 
-python -m bench.streaming [--turns 2000] [--rounds 300] [--calls 200]
+python -m bench.streaming [--turns 2000] [--rounds 200] [--calls 200]
 """
 
 import argparse
@@ -21,7 +21,7 @@ from tests.servers import Server
 from harkback import AsyncClient, Client, LiveCall, Turn
 
 USER = "caller"
-PAUSE = 0.05  # seconds from the last interim transcript to the final one; real endpointing takes longer
+PAUSE = 0.1  # seconds from the last interim transcript to the final one; real endpointing takes longer
 INTERIM_EVERY = 0.25  # seconds, while a caller speaks
 SPEAKING_SHARE = 1 / 3
 
@@ -124,7 +124,7 @@ async def measure(address: str, rounds: int, calls: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=2000, help="in the caller's history")
-    parser.add_argument("--rounds", type=int, default=300, help="measurements of each case")
+    parser.add_argument("--rounds", type=int, default=200, help="measurements of each case")
     parser.add_argument("--calls", type=int, default=200, help="open at once")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder) / "data").start() as server:
