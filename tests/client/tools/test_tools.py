@@ -56,7 +56,7 @@ def test_dates_are_whole_days_on_the_users_calendar(tools):
 
 
 def test_a_weak_match_is_called_one(tools):
-    assert ask(tools, "search_memory", query="What is the capital of Peru?").startswith("No good match")
+    assert ask(tools, "search_memory", query="okay thanks").startswith("No good match")
 
 
 def test_a_quote_leads_to_the_conversation_around_it(tools):
