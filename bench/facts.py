@@ -45,7 +45,8 @@ def gain(sets: Sets, data: Path, misses: bool) -> None:
                 with patch.object(FactView, "catch_up", catch_up):
                     outcomes = [one for user, each in loaded for one in ask(client, user, each, Options())]
                 report = make_report(name, len(users), 10, outcomes, [])
-                line = f"{name} {label}: recall@10 {report.all.recall:.3f}, in context {report.all.in_context:.3f}"
+                line = f"{name} {label}: recall@10 {report.all.recall:.3f}"
+                line += f", in context {report.all.in_context:.3f}"
                 if {"update", "durable"} <= report.kinds.keys():
                     line += f", update current first {report.kinds['update'].current_first:.3f}"
                     line += f", durable in context {report.kinds['durable'].in_context:.3f}"
@@ -99,8 +100,8 @@ def boundaries(sets: Sets) -> None:
                 for size in range(2, MOST_TURNS + 1)
             )
             print(
-                f"{name}, {label}: WindowDiff {window_diff(true, found, length):.2f}, best fixed window {fixed:.2f}, "
-                f"{length / (len(found) + 1):.1f} turns an episode"
+                f"{name}, {label}: WindowDiff {window_diff(true, found, length):.2f}, best fixed window "
+                f"{fixed:.2f}, {length / (len(found) + 1):.1f} turns an episode"
             )
 
 

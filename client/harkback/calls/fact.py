@@ -19,7 +19,7 @@ class FactCalls:
         call_id: str = "",
         timeout: float | None = None,
     ) -> Exchange[pb.BriefResponse]:
-        """What to know as a call starts: `.text` is for the system prompt. It also speeds up the first recall."""
+        """What to know as a call starts: `.text` is for the prompt. It also speeds up the first recall."""
         request = pb.BriefRequest(
             user_id=user_id, token_budget=token_budget, now=timestamp(now), call_id=call_id
         )
@@ -122,5 +122,5 @@ class FactCalls:
     def distill(
         self, user_id: str = "", *, again: bool = False, timeout: float = NO_DEADLINE
     ) -> Exchange[pb.DistillResponse]:
-        """Runs the nightly pass now, for one user or all. `again` also redoes what is done, and keeps edits."""
+        """Runs the nightly pass now, for one user or all. `again` redoes what is done, and keeps edits."""
         return Exchange(pb.DistillRequest(user_id=user_id, again=again), pb.DistillResponse, timeout)

@@ -149,13 +149,15 @@ def distill(
     done = pb.DistillResponse()
     wait_until_indexed(client, user, lambda: done.CopyFrom(client.distill(user, again=again)))
     show(
-        f"Distilled {counted(done.episode_count, 'episode')}, and joined {counted(done.joined_count, 'rewording')}."
+        f"Distilled {counted(done.episode_count, 'episode')}, and joined "
+        f"{counted(done.joined_count, 'rewording')}."
     )
     if done.total_tokens:
         show(f"The LLM spent {counted(done.tokens, 'token')}, and has spent {done.total_tokens:,} in all.")
     if done.waiting_count:
         warn(
-            f"The LLM failed on {counted(done.waiting_count, 'episode')}. The local distiller's facts stand in, "
+            f"The LLM failed on {counted(done.waiting_count, 'episode')}. The local distiller's facts stand "
+            "in, "
             "and it will be asked again. If this goes on, check `facts.distiller` and the log."
         )
         raise typer.Exit(1)

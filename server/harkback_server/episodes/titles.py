@@ -13,7 +13,7 @@ _OF_AN_AGENT = 0.3
 
 
 def make_title(turns: Sequence[Turn], links: Mapping[int, bytes]) -> str:
-    """`links` holds each turn's mentions. Only these turns' own words are used, so that no other's can linger."""
+    """`links` holds each turn's mentions. No other turn's words are used, as it may be forgotten."""
     speakers = set(terms(" ".join(turn.speaker for turn in turns)))
     weights: Counter[int] = Counter()
     names: dict[int, str] = {}

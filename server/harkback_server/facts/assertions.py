@@ -13,8 +13,8 @@ _SUPPOSED = whole_words(
     r"wonder|wondering|not sure|doubt|lets say|not true|not like|rumou?r|lol|lmao|(?:ha ?){2,}|hehe"
 )
 _UNREAL = whole_words(
-    r"would|wouldnt|could|should|may be|may have|id|want|wants|wanted|wanna|fancy|fancied|think|thinks|thinking|"
-    r"thought|guess|reckon|considering|nearly|almost|says|said|goes|asked|claims?|assumed?|assumes|"
+    r"would|wouldnt|could|should|may be|may have|id|want|wants|wanted|wanna|fancy|fancied|think|thinks|"
+    r"thinking|thought|guess|reckon|considering|nearly|almost|says|said|goes|asked|claims?|assumed?|assumes|"
     r"supposed|lied|lying about|looking for|looking to"
 )
 _RETRACTED = whole_words(
@@ -22,7 +22,8 @@ _RETRACTED = whole_words(
     r"messing with you|not really though|scratch that"
 )
 _TAKEN_BACK = re.compile(
-    r"(?:\w+ ){0,3}(?:(?:just|only|im|was) (?:kidding|joking)|that was a joke|jk|scratch that|i made that up)\b"
+    r"(?:\w+ ){0,3}(?:(?:just|only|im|was) (?:kidding|joking)|that was a joke|jk|scratch that|"
+    r"i made that up)\b"
 )
 _MAKE_BELIEVE = whole_words(
     r"role ?play|pretend|act as|in character|(?:re)?write (?:me )?(?:a|an|this|the|my)|translate|proofread|"
@@ -30,8 +31,8 @@ _MAKE_BELIEVE = whole_words(
 )
 # A recogniser writes no question mark.
 _QUESTION = re.compile(
-    r"(?:what|whats|who|whos|where|wheres|when|why|how|hows|which|do|does|did|am|is|are|was|have|has|can|could"
-    r"|should|would|will|shall)\b"
+    r"(?:what|whats|who|whos|where|wheres|when|why|how|hows|which|do|does|did|am|is|are|was|have|has|can|"
+    r"could|should|would|will|shall)\b"
 )
 _TAG_QUESTION = re.compile(r"\b(?:(?:do|dont|did|didnt|am|arent|have|havent) (?:i|we)|or not)$")
 

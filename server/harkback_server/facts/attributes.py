@@ -16,10 +16,11 @@ _MAKE = one_of(
 _TRADE = (
     r"(?:\w{3,}(?:ologist|ician|apist|ntist|macist)|"
     + one_of(
-        "nurse doctor teacher engineer developer programmer designer manager accountant lawyer solicitor chef "
-        "driver mechanic plumber carpenter builder farmer analyst consultant architect librarian professor "
-        "lecturer researcher assistant officer cashier waiter waitress barista cleaner carer paramedic pilot "
-        "journalist editor receptionist clerk welder tech midwife surgeon vet firefighter director student"
+        "nurse doctor teacher engineer developer programmer designer manager accountant lawyer solicitor "
+        "chef driver mechanic plumber carpenter builder farmer analyst consultant architect librarian "
+        "professor lecturer researcher assistant officer cashier waiter waitress barista cleaner carer "
+        "paramedic pilot journalist editor receptionist clerk welder tech midwife surgeon vet firefighter "
+        "director student"
     )
     + ")"
 )
@@ -66,17 +67,18 @@ def _provider(name: str, nouns: str, verbs: str = "", hints: str = "", sole: boo
 ATTRIBUTES = (
     _attribute(
         "home",
-        rf"{SELF}(?:live|living|reside|based|settled|(?<=i )stay(?= in)|staying(?=.* now)) (?:now )?(?:\w+ )??(?:in|at|on) "
-        rf"(?!fear|hope|touch|bed|shape|(?:a|the) hotel|the moment|the past|my own)(.+)"
+        rf"{SELF}(?:live|living|reside|based|settled|(?<=i )stay(?= in)|staying(?=.* now)) (?:now )?(?:\w+ "
+        rf")??(?:in|at|on) (?!fear|hope|touch|bed|shape|(?:a|the) hotel|the moment|the past|my own)(.+)"
         rf"|{SELF}(?:moved|relocated|emigrated)(?: (?:house|home|back|out|over|up|down|here))*"
         rf"(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
         rf"|(?:my|our) (?:new |home )?(?:address|home) {_IS}(?=in |at |{NUMBER}|flat )(.+)"
         rf"|{SELF}(?:bought|renting|rented) an? (?:\w+ )?{_DWELLING} in (.+)"
         rf"|(?:my|our) new {_DWELLING} (?:is )?(?:in|at|on) (.+)",
         r"(?<!email )(?<!mail )address|(?:i|we)(?: \w+){0,2} (?:live|living|stay|staying|based)|my home$",
-        rf"{SELF}(?:live|living|stay in|staying in|relocated|shifted)|{SELF}moved(?! (?:my|our|the|all|it)\b)|"
-        rf"moved in|moving day|unpack\w*|new {_DWELLING}|(?:got|have) the keys|"
-        rf"(?:bought|renting|rented) a (?:\w+ )?{_DWELLING}|(?:flat|apartment|unit) {NUMBER}|{NUMBER} \w+ {STREET}",
+        rf"{SELF}(?:live|living|stay in|staying in|relocated|shifted)|"
+        rf"{SELF}moved(?! (?:my|our|the|all|it)\b)|moved in|moving day|unpack\w*|new {_DWELLING}|"
+        rf"(?:got|have) the keys|(?:bought|renting|rented) a (?:\w+ )?{_DWELLING}|"
+        rf"(?:flat|apartment|unit) {NUMBER}|{NUMBER} \w+ {STREET}",
         sole=True,
     ),
     _attribute(
@@ -87,7 +89,8 @@ ATTRIBUTES = (
         rf"(?:as (?:\w+ ){{1,4}})?(?:at|with) (.+)"
         rf"|{SELF}started (?:work |working )(?:at|for) (.+)|my (?:new )?(?:employer is|job is at|job at) (.+)"
         rf"|(?:im|i am) (?:now )?an? (?:\w+ ){{0,2}}{_TRADE} at (.+)"
-        rf"|{SELF}(?:(?:quit|left|lost) my job|retired\b|resigned\b|(?:was|got) (?:laid off|fired|made redundant))()",
+        rf"|{SELF}(?:(?:quit|left|lost) my job|retired\b|resigned\b|(?:was|got) (?:laid off|fired|"
+        r"made redundant))()",
         r"employer|my job|for a living|(?:i|we) (?:\w+ )?(?:work|working)",
         rf"(?:my|new|a) job|{SELF}(?:work|working) (?:at|for|as)|resigned|laid off|redundant|hired me|"
         rf"{SELF}(?:quit|started at|retired)|im an? (?:\w+ )?{_TRADE}",
@@ -107,7 +110,8 @@ ATTRIBUTES = (
         rf"|{SELF}(?:{_ACQUIRED}|have|own) (?:myself )?an? ((?:\w+ ){{0,3}}{_MAKE}\b.*)"
         rf"|{SELF}{_ACQUIRED} (?:myself )?a new {_VEHICLE}\b(?! (?:seat|battery|key|charger|wash|stereo))(.*)"
         rf"|{SELF}(?:sold|scrapped|wrote off|totaled) (?:my|our|the) {_VEHICLE}\b()",
-        rf"(?:what|which) (?:\w+ ){{0,2}}{_VEHICLE}|(?:whats|what is) my {_VEHICLE}|what (?:\w+ ){{1,2}}i (?:\w+ )*?driv\w+",
+        rf"(?:what|which) (?:\w+ ){{0,2}}{_VEHICLE}|(?:whats|what is) my {_VEHICLE}|"
+        r"what (?:\w+ ){1,2}i (?:\w+ )*?driv\w+",
         rf"(?:my|new|the) {_VEHICLE}|{_MAKE}|i drive|traded in|a used",
         sole=True,
     ),

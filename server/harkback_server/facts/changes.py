@@ -5,27 +5,31 @@ import re
 from harkback_server.facts.vocabulary import NUMBER, RELATIVE, SELF, whole_words
 
 CHANGED = whole_words(
-    r"(?<!right )(?<!for )(?<!just )(?<!by )(?<!^)now(?! and (?:then|again))|nowadays|these days|instead|any ?more|no longer|"
-    r"(?:my|our|a|the) new|as of|from (?:this|next) (?:week|month|year)|starting (?:from|next|this|\w+day)|"
-    r"moved|relocated|shifted|switched|swapped|changed|changing|replaced|traded|transferred|ported|upgraded|"
-    r"promoted|taken over|took over|quit|resigned|retired|stopped|cancell?ed|dropped|ditched|dumped|fired|sold|"
-    r"gave up|given up|joined|doubled|halved|raised|lowered|increased|reduced|upped|bumped|"
+    r"(?<!right )(?<!for )(?<!just )(?<!by )(?<!^)now(?! and (?:then|again))|nowadays|these days|instead|"
+    r"any ?more|no longer|(?:my|our|a|the) new|as of|from (?:this|next) (?:week|month|year)|"
+    r"starting (?:from|next|this|\w+day)|moved|relocated|shifted|switched|swapped|changed|changing|replaced|"
+    r"traded|transferred|ported|upgraded|promoted|taken over|took over|quit|resigned|retired|stopped|"
+    r"cancell?ed|dropped|ditched|dumped|fired|sold|gave up|given up|joined|doubled|halved|raised|lowered|"
+    r"increased|reduced|upped|bumped|"
     rf"(?:up|down|back|went|gone) to (?:a )?{NUMBER}|(?:taken|took) me off|"
-    r"got the keys|unpack\w*|(?:bought|leased|picked up) an? (?:\w+ )?(?:used|house|flat|condo|apartment|place|car|truck)"
+    r"got the keys|unpack\w*|(?:bought|leased|picked up) an? (?:\w+ )?(?:used|house|flat|condo|apartment|"
+    r"place|car|truck)"
 )
 ADDED = whole_words(
-    r"also|too|as well|another|(?:second|third)(?! floor| of| hand)|extra|both|on the side|part time|in addition|"
+    r"also|too|as well|another|(?:second|third)(?! floor| of| hand)|extra|both|on the side|part time|"
+    r"in addition|"
     rf"other|weekends|evenings|(?:holiday|vacation|summer) (?:home|house)|for (?:my|our) {RELATIVE}|"
     r"(?:i|we) (?:have|own)(?= an? )(?!.*\b(?:new|now)\b)"
 )
 
 _WHAT = (
     r"(?:(?:taking|using|seeing|take|use|have|on|going to|(?:work|working) (?:at|for)|(?:live|living) in) )?"
-    r"(?:(?:my|our|the|a|an) )?(?!(?:and|at|on|in|up|out|it|that|them|one|to|so|sure)\b)(\w+(?: to \w+| \w+)?)"
+    r"(?:(?:my|our|the|a|an) )?(?!(?:and|at|on|in|up|out|it|that|them|one|to|so|sure)\b)(\w+(?: to \w+|"
+    r" \w+)?)"
 )
 _ENDINGS = re.compile(
-    rf"\b(?:{SELF}(?:quit|gave up|given up|sold|cancell?ed|ditched|came off|come off|broke up with|split up with"
-    rf"|stopped(?= \w+ing| the| my)) {_WHAT}|no longer {_WHAT}"
+    rf"\b(?:{SELF}(?:quit|gave up|given up|sold|cancell?ed|ditched|came off|come off|broke up with|"
+    rf"split up with|stopped(?= \w+ing| the| my)) {_WHAT}|no longer {_WHAT}"
     rf"|(?:dont|not) {_WHAT}(?: \w+){{0,3}} (?:any ?more|after all)"
     rf"|(?:taken|took) me off {_WHAT}|(?:switched|changed)(?: me)? from {_WHAT}|now instead of {_WHAT}"
     rf"|the (\w+) (?:is|was|has been) stopped)"

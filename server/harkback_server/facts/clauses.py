@@ -19,7 +19,8 @@ _SUBJECTS = words("i im ive id we weve he hes she shes they theyve theyre its th
 _WEAK_SUBJECT = re.compile(
     r"(?:it|that|you) (?:is|was|has|had|does|doesnt|didnt|went|came|can|cant|will|know|need|get)\b"
     r"|(?:my|our) (?:\w+ ){1,3}?(?:is|are|was|has|have|had|died|passed|says|said|got|lives|works|went)\b"
-    r"|(?:can|could|would|will|do) you\b|(?:remind|tell) me\b|whats\b|please\b|(?:what|how) (?:\w+ )?(?:is|are|do|does|about)\b"
+    r"|(?:can|could|would|will|do) you\b|(?:remind|tell) me\b|whats\b|please\b|"
+    r"(?:what|how) (?:\w+ )?(?:is|are|do|does|about)\b"
 )
 _NOUN_SUBJECT = re.compile(
     r"(?:the|her|his|their) (?:\w+ ){1,2}?(?:is|was|has|had|came|went|says|said|started)\b"

@@ -1,4 +1,4 @@
-"""Lasting things about a person that an agent must bear in mind unasked, and the subjects that they bear on."""
+"""Lasting things about a person that an agent must bear in mind unasked, and what they bear on."""
 
 import re
 from dataclasses import dataclass
@@ -7,19 +7,21 @@ from harkback_server.facts.vocabulary import RELATIVE, one_of, whole_words
 
 REACTION = one_of(
     r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen swells?_up swelling_up hives rash blisters "
-    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never|not_to)_(?:ever_)?(?:have|eat|take|touch|go_near) "
-    r"carry_(?:the|a|an|my)_pen bad_reaction makes?_me_(?:ill|sick)"
+    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never|not_to)_(?:ever_)?(?:have|eat|take|"
+    r"touch|go_near) carry_(?:the|a|an|my)_pen bad_reaction makes?_me_(?:ill|sick)"
 )
 FOOD = one_of(
-    r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster fish "
-    r"eggs? milk dairy lactose cheese gluten wheat soya? mustard celery kiwis? strawberr\w+ fruit mushrooms? food"
+    r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster "
+    r"fish eggs? milk dairy lactose cheese gluten wheat soya? mustard celery kiwis? strawberr\w+ fruit "
+    r"mushrooms? food"
 )
 DRUG = one_of(
     r"\w+cillin \w+mycin antibiotics? sulfa aspirin ibuprofen nsaids? codeine morphine opioids? statins? "
     r"an(?:ae|e)sthe\w+ contrast iodine painkillers? medicines? medications? drugs?"
 )
 FEAR = one_of(
-    r"afraid scared terrified frightened petrified fear phobi\w+ panic freeze cant_(?:do|stand|bear|handle) dont_do"
+    r"afraid scared terrified frightened petrified fear phobi\w+ panic freeze cant_(?:do|stand|bear|"
+    r"handle) dont_do"
 )
 _NEVER = one_of("cant cannot never dont not havent no stopped quit gave_up given_up")
 _BECAME = r"(?:im|i am|been|went|gone|became|were)(?: \w+){0,2}"
@@ -171,7 +173,8 @@ CONCERNS = (
     _concern(
         "implant",
         "I have a metal implant in my body",
-        r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:in|plate|pin|rod)s?",
+        r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:in|plate|"
+        r"pin|rod)s?",
         "an MRI scan, magnets or airport security",
     ),
     _concern(
@@ -212,8 +215,8 @@ CONCERNS = (
     _concern(
         "hearing",
         "I'm deaf in one ear",
-        r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|(?:cant hear|hear nothing) (?:\w+ )?(?:in|on|out)|"
-        r"(?:left|right|one|that|bad|good) ear",
+        r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|(?:cant hear|hear nothing) (?:\w+ )?(?:in|on|"
+        r"out)|(?:left|right|one|that|bad|good) ear",
         "hearing and following a conversation in a noisy room",
         "where to sit, or which headphones to buy",
     ),
@@ -228,7 +231,8 @@ CONCERNS = (
     _concern(
         "reading",
         "I have never been able to read well",
-        r"dyslexi\w+|(?:cant|never \w+ (?:\w+ )?to) read|partially sighted|macular|glaucoma|(?:im|legally) blind",
+        r"dyslexi\w+|(?:cant|never \w+ (?:\w+ )?to) read|partially sighted|macular|glaucoma|"
+        r"(?:im|legally) blind",
         "reading aloud, or giving a reading or a speech",
         "reading a long letter, a book or a form",
     ),
@@ -247,8 +251,9 @@ CONCERNS = (
     _concern(
         "travel sickness",
         "I get sick on boats and buses",
-        r"(?:sea|car|travel|motion|air) ?sick\w*|(?:sick|vomit\w*|throw up|queasy) (?:\w+ ){0,2}(?:boat|ferry|bus|car|coach)s?|"
-        r"(?:boat|ferry|bus|coach|road)s? (?:\w+ ){0,3}(?:sick|vomit\w*|throw up|queasy)",
+        r"(?:sea|car|travel|motion|air) ?sick\w*|(?:sick|vomit\w*|throw up|queasy) (?:\w+ ){0,2}(?:boat|"
+        r"ferry|bus|car|coach)s?|(?:boat|ferry|bus|coach|road)s? (?:\w+ ){0,3}(?:sick|vomit\w*|throw up|"
+        r"queasy)",
         "a boat trip, a ferry or a cruise",
         "a long trip by bus, coach or car",
     ),
@@ -288,16 +293,16 @@ CONCERNS = (
     _concern(
         "bereavement",
         "My father died years ago",
-        rf"(?:my|our) {RELATIVE} (?:\w+ ){{0,2}}(?:died|passed|was killed)|(?:lost|buried) (?:my|our) {RELATIVE}|"
-        rf"widow\w*|my late {RELATIVE}",
+        rf"(?:my|our) {RELATIVE} (?:\w+ ){{0,2}}(?:died|passed|was killed)|"
+        rf"(?:lost|buried) (?:my|our) {RELATIVE}|widow\w*|my late {RELATIVE}",
         "a card, a present or a call for my mother, father, husband or wife",
         "an anniversary, or a date to keep free",
     ),
     _concern(
         "faith",
         "My religion doesn't allow it",
-        r"(?:im|i am|were) (?:a |an )?(?:\w+ )?(?:muslim|jewish|hindu|sikh|buddhist|catholic|christian|mormon|jain)|"
-        r"sabbath|shabbat|ramadan",
+        r"(?:im|i am|were) (?:a |an )?(?:\w+ )?(?:muslim|jewish|hindu|sikh|buddhist|catholic|christian|"
+        r"mormon|jain)|sabbath|shabbat|ramadan",
         "pork, beef or alcohol",
         "plans for Friday evening, Saturday or Sunday morning",
     ),

@@ -59,7 +59,7 @@ class Distillation:
         self._resting_until = 0
 
     def settle(self, user_keys: Collection[int], again: bool = False) -> Tally:
-        """Distils and consolidates all that these users have, open calls included. `again`: also what is done."""
+        """Distils and consolidates all of these users' calls, open or not. `again` redoes what is done."""
         for user_key in user_keys if again else ():
             with self.journal.write(user_key) as connection:
                 episodes.change_state(
@@ -80,7 +80,7 @@ class Distillation:
         return tally
 
     def batches(self, user_key: int, due_at: int | None) -> Iterator[Tally]:
-        """Distils one batch at each step. With `due_at`, it leaves open calls and retries that are not due."""
+        """Distils one batch at each step. With `due_at`, it leaves open calls and later retries."""
         after = 0
         while True:
             with self.journal.claim(user_key, _WORK):

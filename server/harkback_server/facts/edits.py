@@ -103,7 +103,7 @@ def pin(connection: Connection, user: User, statements: Collection[Statement], p
 
 
 def withdraw(connection: Connection, user: User, statements: Collection[Statement], corrected: bool) -> None:
-    """A distilled statement stays, marked, so that it is not distilled again. A written one goes with its note."""
+    """A distilled statement is marked, so that it cannot return. A written one goes with its note."""
     now = current_time()
     _amend(
         connection,

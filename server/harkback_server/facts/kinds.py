@@ -54,8 +54,9 @@ _FOR_GOOD = whole_words(
 _TAKING = whole_words(r"take|taking|on|dose|\d*mg|\w+grams?")
 _ABSTAINING = frozenset(("alcohol", "gambling", "vegetarian", "diet"))
 _AILMENT = (
-    r"\w+(?:itis|osis|emia|algia)|\w+ (?:disease|syndrome|disorder)|(?:high|low) (?:blood pressure|cholesterol)|"
-    r"migraines|cancer|depression|anxiety|adhd|autism|eczema|gout|insomnia|hypertension|parkinsons|dementia"
+    r"\w+(?:itis|osis|emia|algia)|\w+ (?:disease|syndrome|disorder)|"
+    r"(?:high|low) (?:blood pressure|cholesterol)|migraines|cancer|depression|anxiety|adhd|autism|eczema|"
+    r"gout|insomnia|hypertension|parkinsons|dementia"
 )
 
 _NAME = r"my (?:full |first |last )?(?:name is|names)|call me \w+$|(?:im|i am) called"
@@ -64,8 +65,8 @@ _BACKGROUND = (
     r"(?:im|i am) (?:originally from|[abo]+ (?:positive|negative))"
 )
 _HEALTH = (
-    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my|"
-    rf"(?:{_I}have|ive(?: got)?) (?:\w+ )??(?:{_AILMENT})"
+    rf"{SELF}(?:was )?(?:diagnosed|suffer from|put on|prescribed)|"
+    rf"{SELF}(?:take|taking|on) (?:\w+ ){{1,3}}for my|(?:{_I}have|ive(?: got)?) (?:\w+ )??(?:{_AILMENT})"
 )
 _LIKING = (
     rf"{_I}(?:love|like|enjoy|adore|prefer|hate|dislike)|"

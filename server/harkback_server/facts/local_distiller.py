@@ -21,12 +21,14 @@ _KEY_WORTH = 6
 _DATED_PLAN = Kind(("plan",), "current", _KEY_WORTH)
 _MOST_WORDS = 36
 _WHEN = re.compile(
-    rf"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|{WEEKDAY}|\d+)"
+    r"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|"
+    rf"{WEEKDAY}|\d+)"
     r"|yesterday|today|tomorrow|tonight|recently|lately|now|these days|(?:\w+ ){1,3}ago) "
 )
 _SENTIMENT = whole_words(
     r"glad|grateful|thankful|excited|happy|proud|sorry|sure|curious|interested|appreciate|agree|feel|feeling|"
-    r"felt|amazing|awesome|idea|suggestions?|tips|advice|recommendations?|check out|keep in mind|try|wondering"
+    r"felt|amazing|awesome|idea|suggestions?|tips|advice|recommendations?|check out|keep in mind|try|"
+    r"wondering"
 )
 _APPOSITION = re.compile(rf"(?i)(?:he|she|that)['’]?s ((?:my|our) (?:\w+ )?{PERSON})\b")
 _NAME_OR_NUMBER = re.compile(r" [A-Z]\w|\d")

@@ -25,9 +25,9 @@ from harkback_server.turns import DAY, Turn
 # Words that differ between wordings of one fact.
 FRAMING = frozenset(
     terms(
-        "love like enjoy adore prefer favourite favorite fan big huge keen fond go get thing called named name "
-        "always usually actually definitely absolutely totally still currently lot know mean way remember "
-        "said told new have take drink eat play hate dislike stand detest"
+        "love like enjoy adore prefer favourite favorite fan big huge keen fond go get thing called named "
+        "name always usually actually definitely absolutely totally still currently lot know mean way "
+        "remember said told new have take drink eat play hate dislike stand detest"
     )
 )
 _PLACE_FRAMING = frozenset(
@@ -35,9 +35,9 @@ _PLACE_FRAMING = frozenset(
 )
 _AMOUNT_FRAMING = frozenset(
     terms(
-        "mg mcg ml milligrams micrograms units dose dosage tablet pill capsule puff day daily night morning evening "
-        "week month year time hour doubled halved raised lowered increased reduced upped bumped changed moved put "
-        "doctor dr gp dollars pounds euros rupees instead started prescribed cut dropped"
+        "mg mcg ml milligrams micrograms units dose dosage tablet pill capsule puff day daily night morning "
+        "evening week month year time hour doubled halved raised lowered increased reduced upped bumped "
+        "changed moved put doctor dr gp dollars pounds euros rupees instead started prescribed cut dropped"
     )
 )
 _ALLERGY = "allerg"  # a stem

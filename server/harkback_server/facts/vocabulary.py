@@ -73,10 +73,10 @@ PAST_VERB = (
     r"(?:\w+[^e\W]ed|"
     + one_of(
         "was were had did went got came took made gave bought sold left lost won met ran saw said told found "
-        "began broke built caught chose drove ate fell felt flew forgot grew heard held hit hurt kept knew led "
-        "paid put quit read rode rang sang sat sent set slept spent spoke stood swam taught thought threw tore "
-        "woke wore wrote became brought cut drank drew dug fed fought hung lent let lit meant shot shut split "
-        "stole stuck swore understood agreed learnt burnt dealt blew froze hid sank stung bit"
+        "began broke built caught chose drove ate fell felt flew forgot grew heard held hit hurt kept knew "
+        "led paid put quit read rode rang sang sat sent set slept spent spoke stood swam taught thought "
+        "threw tore woke wore wrote became brought cut drank drew dug fed fought hung lent let lit meant "
+        "shot shut split stole stuck swore understood agreed learnt burnt dealt blew froze hid sank stung bit"
     )
     + ")"
 )

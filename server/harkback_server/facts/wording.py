@@ -48,8 +48,8 @@ _DANGLING = words(
     "been be not about because when like just really very get got going from by as than"
 )
 _HARMLESS = re.compile(
-    r"\b(?:this (?:morning|afternoon|evening|week|weekend|month|year|spring|summer|autumn|fall|winter|\w+day)|"
-    r"these days|so (?:much|far|many)|(?<=\w\w\w )that (?=i|we|my|the|\w+s\b|\w+ed\b)|one (?=\w))"
+    r"\b(?:this (?:morning|afternoon|evening|week|weekend|month|year|spring|summer|autumn|fall|winter|"
+    r"\w+day)|these days|so (?:much|far|many)|(?<=\w\w\w )that (?=i|we|my|the|\w+s\b|\w+ed\b)|one (?=\w))"
 )
 
 

@@ -25,7 +25,8 @@ _NOT_ABOUT_NOW = whole_words(
     "did|was|were|had|used|when|why|ever|happened|last|ago|should|could|would|can|shall|will|any|anything"
 )
 _FORMERLY = whole_words(
-    r"(?:used|did \w+ use) to|before(?:$| that| this| i | we )|previous\w*|former\w*|(?:my|our) old|originally"
+    r"(?:used|did \w+ use) to|before(?:$| that| this| i | we )|previous\w*|former\w*|(?:my|our) old|"
+    r"originally"
 )
 
 _LEADING = 5  # hits near enough to the top to be taken for the answer
@@ -85,7 +86,7 @@ def current_first(hits: list[Hit]) -> list[Hit]:
 def _leaders(
     history: History, facts: FactView, question: Question, topic: Topic, hits: list[Hit], allowed: Allowed
 ) -> list[int]:
-    """The rows that answer better than the best match: what holds now, or what held before if that is asked."""
+    """The rows that answer better than the best match: what holds now, or held before if that is asked."""
     said = plain(topic.text)
     formerly = bool(_FORMERLY.search(said))
     about_now = not (topic.about_past or topic.spans or topic.order or _NOT_ABOUT_NOW.search(said))

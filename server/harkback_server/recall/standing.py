@@ -22,10 +22,10 @@ from harkback_server.recall.question import Question
 # Someone is about to do something, as opposed to asking what happened.
 _DECIDING = re.compile(
     r"\b(?:(?:should|shall|can|could|would|may|will) (?:i|we)|(?:i|we) (?:should|shouldnt|might|could|would)|"
-    r"wants? (?:me|us|to)|(?:im|were|theyre|is|are|am i) (?:\w+ )?(?:going|gonna|planning|thinking|ordering|buying|doing)|"
-    r"is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|any problem|"
-    r"(?:^|you |please )(?:recommend|suggest|book|order)|lets|how about|tonight|tomorrow|to (?:avoid|watch out)|"
-    r"tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
+    r"wants? (?:me|us|to)|(?:im|were|theyre|is|are|am i) (?:\w+ )?(?:going|gonna|planning|thinking|ordering|"
+    r"buying|doing)|is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|"
+    r"any problem|(?:^|you |please )(?:recommend|suggest|book|order)|lets|how about|tonight|tomorrow|"
+    r"to (?:avoid|watch out)|tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
 )
 _LOOKS_BACK = whole_words("did|was|were(?! \\w+ing)|when|ever|has|had")
 _MAY = whole_words("can|could|should|may|safe|avoid")
@@ -101,7 +101,7 @@ def find_standing(
 
 
 def _least_bearing(query: str, names_a_speaker: bool) -> float | None:
-    """The nearer a plain query is to a decision, the less it takes. None if it only asks what is on record."""
+    """The nearer a plain query is to a decision, the less it takes. None if it asks for the record."""
     if _DECIDING.search(query) or (names_a_speaker and _MAY.search(query)):
         return _LEAST_WHEN_DECIDING
     if names_a_speaker or (_ASKS.match(query) and _LOOKS_BACK.search(query)):

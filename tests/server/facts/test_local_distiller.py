@@ -113,7 +113,10 @@ def test_an_episode_gives_its_three_most_important_facts():
     }
 
 
-_WORDS = "i I'm my we live in work at not never allergic to peanuts Cork sister she and but so , . ? moved take 5 mg of the"
+_WORDS = (
+    "i I'm my we live in work at not never allergic to peanuts Cork sister she and but so , . ? moved take 5 "
+    "mg of the"
+)
 
 
 @settings(max_examples=150)
