@@ -8,14 +8,13 @@ import os
 import resource
 import signal
 import sys
-import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from harkback_server.child_process import ChildDiedError, ChildProcess
+from harkback_server.child_pool import ChildPool
+from harkback_server.child_process import ChildDiedError
 from harkback_server.errors import LimitReachedError, ServiceError, UnavailableError
 
 T = TypeVar("T")
@@ -28,11 +27,7 @@ class Sandbox:
     """Up to `processes` children, each started when first needed and kept until it overruns."""
 
     def __init__(self, processes: int = 4) -> None:
-        self._places = threading.Semaphore(processes)
-        self._lock = threading.Lock()
-        self._idle: list[ChildProcess] = []
-        self._busy: set[ChildProcess] = set()
-        self._closed = False
+        self._children = ChildPool(processes)
 
     def run(self, function: Callable[..., T], *args: object, seconds: float, memory_mib: int) -> T:
         """Calls a module-level function in a child, and waits for it. Safe from any thread.
@@ -40,7 +35,7 @@ class Sandbox:
         The function's own `ServiceError` is raised here, and an overrun is a `LimitReachedError`.
         Neither limit counts what the function's module takes to import.
         """
-        with self._child(patience=2 * seconds) as child:
+        with self._children.borrow(patience=2 * seconds) as child:
             try:
                 child.run(_prepare, function, timeout=_IMPORT_SECONDS)
                 result: T = child.run(_run_limited, function, args, seconds, memory_mib, timeout=seconds)
@@ -49,48 +44,12 @@ class Sandbox:
                 raise LimitReachedError(f"stopped at the limit of {seconds:g} s") from None
             except (MemoryError, ChildDiedError):  # native code usually aborts when it is refused memory
                 child.close()
-                if self._closed:
+                if self._children.closed:
                     raise UnavailableError("the service is stopping") from None
                 raise LimitReachedError(f"stopped at the limit of {memory_mib} MiB of memory") from None
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            for child in self._busy:
-                child.kill()
-            while self._idle:
-                self._idle.pop().close()
-
-    @contextmanager
-    def _child(self, patience: float) -> Iterator[ChildProcess]:
-        if not self._places.acquire(timeout=patience):
-            raise UnavailableError("too many queries are running; try again")
-        try:
-            child = self._take()
-            try:
-                yield child
-            finally:
-                self._give_back(child)
-        finally:
-            self._places.release()
-
-    def _take(self) -> ChildProcess:
-        with self._lock:
-            if self._closed:
-                raise UnavailableError("the service is stopping")
-            while self._idle and not self._idle[-1].alive:
-                self._idle.pop().close()
-            child = self._idle.pop() if self._idle else ChildProcess()
-            self._busy.add(child)
-            return child
-
-    def _give_back(self, child: ChildProcess) -> None:
-        with self._lock:
-            self._busy.remove(child)
-            if self._closed or not child.alive:
-                child.close()
-            else:
-                self._idle.append(child)
+        self._children.close()
 
 
 def _prepare(_function: object) -> None:

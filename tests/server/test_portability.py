@@ -33,7 +33,7 @@ def everything(client, user):
         *client.list_facts(user),
         *client.list_episodes(user),
         *client.list_collections(user),
-        client.find_entities(user, "the boss"),
+        *client.find_entities(user, "the boss"),
         client.query_records(user, "select * from twice"),
         client.describe_records(user),
         client.recall(user, "where do I live", now=NOW).context,
