@@ -26,6 +26,7 @@ _WHEN = re.compile(
     r"|yesterday|today|tomorrow|tonight|recently|lately|now|these days|(?:\w+ ){1,3}ago) "
 )
 _SENTIMENT = whole_words(
+    r"a (?:great|good|nice|lovely|fun) (?:time|day)|an experience|"
     r"glad|grateful|thankful|excited|happy|proud|sorry|sure|curious|interested|appreciate|agree|feel|feeling|"
     r"felt|amazing|awesome|idea|suggestions?|tips|advice|recommendations?|check out|keep in mind|try|"
     r"wondering"

@@ -42,14 +42,15 @@ _OTHERS = words("he hes she shes they theyre theyve him her his them their")
 
 _POINTERS = words("it its itll this that thats these those there here one ones same such so both either")
 _LISTENER = words("you your youre youve yours youd youll")
-_NOUN_PHRASE = words("a an the my our some")
+_DETERMINERS = words("a an the my our some")
 _DANGLING = words(
     "a an the to of in on at for with and but or so is am are was were have has had do did can will my our "
     "been be not about because when like just really very get got going from by as than"
 )
 _HARMLESS = re.compile(
     r"\b(?:this (?:morning|afternoon|evening|week|weekend|month|year|spring|summer|autumn|fall|winter|"
-    r"\w+day)|these days|so (?:much|far|many)|(?<=\w\w\w )that (?=i|we|my|the|\w+s\b|\w+ed\b)|one (?=\w))"
+    r"\w+day)|these days|so (?:much|far|many)|(?<=\w\w\w )that (?=i|we|my|the|\w+s\b|\w+ed\b)|"
+    r"(?<!been )one (?!of|that|who))"
 )
 
 
@@ -75,7 +76,7 @@ def in_third_person(clause: str, name: str) -> str:
             bare = f"{name}{company}{_SUBJECTS[key][0]}" if by_name else f"they{_SUBJECTS[key][1]}"
             verbs = None if _SUBJECTS[key][0] or joined else _SINGULAR if by_name else _PLURAL
             named = True
-        elif key in _OBJECTS and bare != "US" and not (key == "mine" and keys[at - 1] in _NOUN_PHRASE):
+        elif key in _OBJECTS and bare != "US" and not (key == "mine" and keys[at - 1] in _DETERMINERS):
             possessive = "'s" if key in ("my", "our", "mine") else ""
             bare = name + possessive if by_name and key != "myself" else _OBJECTS[key]
             named = True
@@ -126,9 +127,7 @@ def stands_alone(clause: str) -> bool:
     for at, key in enumerate(keys):
         if key in _OTHERS and not re.search(rf"\b{PERSON}\b", " ".join(keys[:at])):
             return False
-        if key in _POINTERS and (key not in ("it", "its") or not _NOUN_PHRASE.intersection(keys[:at])):
-            return False
-    return True
+    return _POINTERS.isdisjoint(keys)
 
 
 def _is_subject(bare: str, key: str, at: int) -> bool:

@@ -21,7 +21,7 @@ _RELEVANT = 4.0
 _SPEAKS_OF_CHANGE = 2.0
 _HINTED = 3.5  # it touches the attribute that the question names
 _BOTH = 2.0
-_TIED = 1.5
+_TIED = 3.0
 _ALIKE = 8.0
 _NEEDED = 8.0
 _NEAR_THE_BEST = 3.0
@@ -49,7 +49,9 @@ def find_successors(
         return []
     likeness = history.similarity(list(odds), history.vectors([earliest])[0]).tolist()
     odds = {row: odds[row] + _ALIKE * alike for row, alike in zip(odds, likeness, strict=True)}
-    needed = max(_NEEDED, max(odds.values()) - _NEAR_THE_BEST)
+    # The anchors match best because they are the answers that it replaces, so they set no bar for it.
+    others = [odds[row] for row in odds if row not in anchors]
+    needed = max(_NEEDED, max(others, default=0) - _NEAR_THE_BEST)
     found = (row for row in odds if odds[row] >= needed)
     return sorted(found, key=lambda row: (history.turns[row].said_at, row), reverse=True)[:_MOST]
 
