@@ -80,6 +80,10 @@ def _fold(word: str) -> str:
 
 def key_of(text: str) -> str:
     """The text without case, accents or punctuation."""
+    if text.isascii() and text.replace(" ", "").isalnum():  # most of a large catalogue
+        words = text.lower().split()
+        if _CONTRACTIONS.keys().isdisjoint(words):
+            return " ".join(words)
     return " ".join(_read(word)[1] for word in _WORD.findall(text))
 
 

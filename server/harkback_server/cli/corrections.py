@@ -12,7 +12,9 @@ from harkback_server.cli.output import counted, show
 from harkback_server.cli.progress import wait_until_indexed
 from harkback_server.errors import InvalidInputError
 
-EntityArgument = Annotated[str, typer.Argument(help="The entity's id, as `harkback entities` shows it.")]
+EntityArgument = Annotated[
+    str, typer.Argument(help="The entity's id, as `harkback graph entities` shows it.")
+]
 
 
 @client_command

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Self
 
 from harkback.v1 import core_pb2
@@ -99,15 +100,16 @@ class LinkStream:
     def _extend_catalogue(self, request: pb.LinkEntitiesRequest) -> None:
         if self._count:
             raise InvalidInputError("must come before the texts", "catalogue")
-        entries = []
-        for entry in request.catalogue:
-            where = f"catalogue[{self._entries}]"
-            id, name = self._limits.id(entry.id, f"{where}.id"), self._limits.id(entry.name, f"{where}.name")
-            aliases = [self._limits.id(alias, f"{where}.aliases") for alias in entry.aliases]
-            entries.append(
-                CatalogueEntry(id, name, self._limits.id(entry.type or THING, f"{where}.type"), aliases)
-            )
-            self._entries += 1
+        entries = [
+            CatalogueEntry(one.id, one.name, one.type or THING, tuple(one.aliases))
+            for one in request.catalogue
+        ]
+        for index, entry in enumerate(entries, start=self._entries):
+            texts = (entry.id, entry.name, entry.type, *entry.aliases)
+            if not all(texts) or max(map(len, texts)) > self._limits.id_characters:
+                for name, text in zip(chain(("id", "name", "type"), repeat("aliases")), texts, strict=False):
+                    self._limits.id(text, f"catalogue[{index}].{name}")
+        self._entries += len(entries)
         self._batch.extend_catalogue(entries)
 
     def _pieces(self, request: pb.LinkEntitiesRequest) -> Iterator[_Piece]:
