@@ -181,6 +181,10 @@ class Reader:
             return None
         least, most, at = counted
         and_a_half = [words[at + 1], words[at + 2], words[at + 3]] == ["and", "a", "half"]
+        if words[at] in UNITS and not and_a_half and (rest := self._smaller_part(words.skip(at + 1, "and"))):
+            grain, size = UNITS[words[at]]  # "two years and five months ago"
+            earlier = replace(self, now=moved(self.now, grain, -least * size), depth=self.depth + 1)
+            return earlier.period(rest)
         after = words.skip(at + 1 + 3 * and_a_half, "or", "so")
         if words[after] in ("ago", "back"):
             sign, after = -1, after + 1
@@ -209,6 +213,13 @@ class Reader:
         if grain is Grain.WEEK:
             return days(first - timedelta(3), (last - first).days + 7), after
         return Period(whole(grain, first).start, whole(grain, last).end, grain), after
+
+    def _smaller_part(self, place: int) -> int | None:
+        """`place`, if "five months ago" or the like stands there."""
+        count = self.words.cardinal(place)
+        return (
+            place if count and self.words[count[1]] in UNITS and self.words[count[1] + 1] == "ago" else None
+        )
 
     def _minutes_on(self, minutes: float) -> datetime:
         return (self.now.astimezone(UTC) + timedelta(minutes=minutes)).astimezone(self.now.tzinfo)

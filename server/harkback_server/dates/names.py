@@ -8,6 +8,7 @@ from harkback_server.dates.words import PUNCTUATION, Number, Words, vocabulary
 FULL_MONTHS = {name.lower(): number for number, name in enumerate(MONTH_NAMES, 1)}
 MONTHS = FULL_MONTHS | {name[:3]: number for name, number in FULL_MONTHS.items()} | {"sept": 9}
 WEEKDAYS = {name.lower(): number for number, name in enumerate(WEEKDAY_NAMES)}
+SHORT_WEEKDAYS = {name[:3]: day for name, day in WEEKDAYS.items()} | {"tues": 1, "thur": 3, "thurs": 3}
 HOLIDAY_OPENERS = frozenset(name.split()[0] for name in HOLIDAYS)
 
 _SUBJECTS = vocabulary("i you we they he she it that who which to")
@@ -24,6 +25,8 @@ def read_name(words: Words, place: int) -> Named | None:
                 return holiday, place + length
     if word in WEEKDAYS:
         return _read_after_weekday(words, place + 1) or (almanac.weekday(WEEKDAYS[word]), place + 1)
+    if word in SHORT_WEEKDAYS and words[place - 1] in ("last", "next", "past"):
+        return almanac.weekday(SHORT_WEEKDAYS[word]), place + 1
     if word == "weekend":
         return almanac.weekday(5, 2), place + 1
     if word in SEASONS:

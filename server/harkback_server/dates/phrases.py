@@ -21,6 +21,7 @@ from harkback_server.dates.names import (
     FULL_MONTHS,
     HOLIDAY_OPENERS,
     MONTHS,
+    SHORT_WEEKDAYS,
     WEEKDAYS,
     read_day,
     read_name,
@@ -32,7 +33,12 @@ from harkback_server.dates.words import PUNCTUATION, VAGUE_COUNTS, Words, vocabu
 
 _SIGNS = NAMES | UNITS.keys() | MINUTES_IN.keys() | (HOLIDAY_OPENERS - {"new", "good", "st"})
 # No time can be named without one of these, so most texts are done with after one look.
-_TRIGGERS = _SIGNS | {f"{name}s" for name in _SIGNS} | vocabulary("ago twenty nineteen thousand")
+_TRIGGERS = (
+    _SIGNS
+    | {f"{name}s" for name in _SIGNS}
+    | SHORT_WEEKDAYS.keys()
+    | vocabulary("ago twenty nineteen thousand")
+)
 _ORDINAL_DAY = re.compile(r"\d(?:\d\d\d|[/.]\d|st|nd|rd|th)|\bthe (?:\w+th|first|second|third|thirty)\b")
 _LETTERS = re.compile(r"[a-z]+")
 

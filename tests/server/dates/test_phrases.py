@@ -45,6 +45,8 @@ def read(text, now=THURSDAY, zone=LONDON):
         ("christmas time two years ago", "24 to 26 December 2024"),
         ("last month on the fifth", "5 April 2026"),
         ("what did I say in March or April", "March 2026; April 2026"),
+        ("last Tues", "19 May 2026"),
+        ("around 2 years and 5 months ago", "December 2023"),
         ("two fridays ago", "8 May 2026"),
         ("next friday", "22 May 2026"),
         ("where did I go at the weekend", "16 to 17 May 2026"),
