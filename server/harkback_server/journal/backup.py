@@ -38,7 +38,7 @@ def damage_in(journal: Path) -> str:
             [(verdict,)] = connection.execute("PRAGMA integrity_check(1)")
     except SetupError as error:
         return str(error.__cause__)
-    return newer_format(version) if int(version) > FORMAT_VERSION else "" if verdict == "ok" else verdict
+    return newer_format(int(version)) if int(version) > FORMAT_VERSION else "" if verdict == "ok" else verdict
 
 
 @contextmanager

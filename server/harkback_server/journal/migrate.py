@@ -1,22 +1,44 @@
 """Brings a journal to this release's format."""
 
-import pkgutil
-from importlib import import_module
+import threading
 from pathlib import Path
 
+from sqlalchemy import Connection, inspect
+from sqlalchemy.exc import DatabaseError
+
+from harkback_server.errors import SetupError
 from harkback_server.journal.database import Journal
-from harkback_server.journal.schema import metadata
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # the latest revision in `migrations/versions`; it stands for the whole data folder
 
-
-def newer_format(version: str) -> str:
-    return f"it has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade Harkback"
+_alembic_in_use = threading.Lock()  # it keeps its context in globals
 
 
 def migrate(journal: Journal) -> None:
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        import_module(f"{__package__}.{module.name}")
-    with journal.write() as connection:
-        metadata.create_all(connection)
-        connection.exec_driver_sql("CREATE TABLE IF NOT EXISTS alembic_version AS SELECT '1' AS version_num")
+    try:
+        with journal.read() as connection:
+            version = _version(connection)
+    except DatabaseError:
+        raise SetupError("the journal is damaged, or is not Harkback's; restore a backup") from None
+    if version > FORMAT_VERSION:
+        raise SetupError(f"the journal was left as it is: {newer_format(version)}")
+    if version < FORMAT_VERSION:
+        from alembic import command  # slow to import, and seldom needed
+        from alembic.config import Config
+
+        with _alembic_in_use, journal.write() as connection:
+            config = Config(attributes={"connection": connection})
+            config.set_main_option(
+                "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
+            )
+            command.upgrade(config, str(FORMAT_VERSION))
+
+
+def newer_format(version: int) -> str:
+    return f"it has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade Harkback"
+
+
+def _version(connection: Connection) -> int:
+    if not inspect(connection).has_table("alembic_version"):
+        return 0
+    return int(connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar_one())
