@@ -34,6 +34,7 @@ FOLDS = 5
 FULL_SAY = 200  # questions; a set with fewer counts for less than the others
 VARIED_WEIGHT = 0.25
 UNANSWERABLE = Path(__file__).with_name("unanswerable.txt").read_text("utf-8").splitlines()[1:]
+PARAPHRASES = Path(__file__).with_name("paraphrases.txt").read_text("utf-8").splitlines()[1:]
 GROUPS = ("meaning", "words", "around", "turn", "who", "when", "query")
 
 
@@ -64,6 +65,7 @@ def read_cases(folders: list[Path], embedder: Embedder) -> list[Case]:
             *labelled,
             *(varied for example in labelled for varied in variations.cut_down(example.labels)),
             *variations.bare_topics(history, len(labelled) // 3),
+            *variations.planted([tuple(line.split(" | ")) for line in PARAPHRASES], len(labelled) // 2),
             *variations.unrelated(history, UNANSWERABLE, len(labelled)),
         ]
         cases += [Case(path.parent.name, fold, example) for example in examples]
@@ -160,12 +162,13 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=user_cache_path("harkback") / "vectors.sqlite")
     parser.add_argument("--ablate", action="store_true", help="also fit without each group of signals")
     parser.add_argument(
-        "--write", action="store_true", help="fit on everything, and replace the shipped weights"
+        "--write", action="store_true", help="only fit on all, and replace the shipped weights"
     )
     arguments = parser.parse_args()
     cases = read_cases(arguments.folders, with_cache(load_embedder(EmbeddingSettings()), arguments.cache))
     if arguments.write:
         fit(cases).save(SHIPPED_RANKER)
+        return
     rankings = cross_validate(cases)
     found = recalls(cases, rankings, Decay())
     show_table(["set", "kind", "recall@10"], [[*key, f"{value:.3f}"] for key, value in found.items()])

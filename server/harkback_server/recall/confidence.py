@@ -13,7 +13,15 @@ from harkback_server.recall.signals import Candidates
 
 _TOP = 10
 _PEAKS = (
-    *("meaning.cosine", "meaning.passage", "meaning.turn", "words.covered", "words.passage", "words.rare"),
+    *(
+        "meaning.cosine",
+        "meaning.beyond_chance",
+        "meaning.passage",
+        "meaning.turn",
+        "words.covered",
+        "words.passage",
+        "words.rare",
+    ),
     *("words.phrases", "words.share", "around.window_words", "around.call_words"),
 )
 _TROUGHS = ("words.worst_gap", "around.window_worst_gap", "around.window_gaps")

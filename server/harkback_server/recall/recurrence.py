@@ -13,7 +13,7 @@ _COMPARED = 40
 _SAME_WORDS = 0.85  # the cosine between two turns that say the same
 _SAME_KIND = 0.35  # and between two that tell of the same kind of event
 _LEADING = 5  # only these can be other instances of the best hit
-_WITHIN = 0.08  # of its relevance
+_WITHIN = 0.25  # of its relevance
 
 
 def level(history: History, candidates: Candidates, top: Rows, relevance: Scores) -> Scores:
@@ -34,7 +34,7 @@ def level(history: History, candidates: Candidates, top: Rows, relevance: Scores
     alike[:_LEADING, 0] |= (
         (likeness[:, 0] > _SAME_KIND)
         & (exact > 0.99)
-        & (cosine > 0.6 * cosine[0])
+        & (cosine > 0.5 * cosine[0])
         & (own > _WITHIN * own[0])
         & (history.call[rows] != history.call[rows[0]])
     )[:_LEADING]

@@ -85,6 +85,8 @@ def _meaning(history: History, matches: Matches) -> Named:
     cosine = np.maximum.reduceat(matches.cosine, starts)
     return {
         "cosine": cosine,
+        # The more there is to choose from, the nearer the nearest comes by chance.
+        "beyond_chance": cosine - 0.1 * np.sqrt(2 * np.log(min(len(history), 1000))),
         "passage": nearest,
         "turn": whole,
         "behind_best": nearest - nearest.max(),
@@ -129,9 +131,9 @@ def _turn(history: History, matches: Matches) -> Named:
         **{f"passage_{name}": has for name, has in zip(_TRAIT_NAMES, of_passage, strict=True)},
         "ends_asking": traits[matches.starts + matches.counts - 1] & Trait.ASKS.value > 0,
         "matches_at_start": matches.strongest == matches.starts,
-        "length": np.log1p(np.minimum(lengths, 200)),
+        "length": np.log1p(np.minimum(lengths, 60)),
         "new_terms": np.log1p(np.minimum(store.new_terms.values[rows], 30)),
-        "new_share": store.new_terms.values[rows] / (lengths + 2),
+        "new_share": np.minimum(store.new_terms.values[rows], 60) / (np.minimum(lengths, 60) + 2),
         "early": 1 / (1 + history.position[rows]),
         "closes": history.after[rows] < 0,
         "noise": history.analysed[rows] & (store.scale.values[matches.passages[matches.starts]] == 0),

@@ -27,6 +27,7 @@ class Origin(StrEnum):
     LABELLED = "labelled"  # as the recall set has it
     CUT_DOWN = "cut down"  # asked of a part of the history
     BARE_TOPIC = "bare topic"  # made from a word of the history
+    PLANTED = "planted"  # written, like its answer, for no history in particular
     UNRELATED = "unrelated"  # written for no history in particular
 
 

@@ -27,6 +27,8 @@ _JUDGED = {
     (Origin.CUT_DOWN, True): 1.5,
     (Origin.CUT_DOWN, False): 0.35,
     (Origin.BARE_TOPIC, True): 1.0,
+    (Origin.PLANTED, True): 2.5,
+    (Origin.PLANTED, False): 0.7,
     (Origin.UNRELATED, False): 1.5,
 }
 _RIVALS = 64  # candidates kept of each question; the rest are too easy to teach anything

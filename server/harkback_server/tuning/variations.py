@@ -8,10 +8,12 @@ import numpy as np
 
 from harkback_server.evaluation.recall_set import RecallSet, SetQuestion
 from harkback_server.history.history import History
+from harkback_server.language.analysis import analyse
 from harkback_server.language.embedder import Embedder
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.terms import term_ids, terms
 from harkback_server.tuning.examples import Analysed, Example, Origin, build_history, make_example
+from harkback_server.turns import DAY, Turn
 
 _THING = re.compile(r"\b(?:my|our) ([a-z]{3,})\b", re.IGNORECASE)
 _ASKING = (
@@ -79,6 +81,44 @@ class Variations:
                 ]
                 asked = build_history([self._analysed[place] for place in sorted(kept)], self._embedder)
             yield from self._ask(SetQuestion(query), asked, Origin.UNRELATED)
+
+    def planted(self, pairs: Sequence[tuple[str, str]], count: int) -> Iterator[Example]:
+        """A query that shares few words with its answer, among other remarks, with the answer and without."""
+        random = self._random
+        for _ in range(count):
+            chosen = [
+                pairs[place] for place in random.permutation(len(pairs))[: int(np.exp(random.uniform(0, 3)))]
+            ]
+            start = random.integers(len(self._analysed))
+            filler = self._analysed[
+                start : start + int(np.exp(random.uniform(0, 6)) * (random.random() < 0.4))
+            ]
+            remarks = []
+            for nth, (text, _) in enumerate(chosen):
+                if not nth and random.random() < 0.15:
+                    text = self._bury(text)
+                call = f"planted {nth * random.integers(2)}"
+                turn = Turn(
+                    call,
+                    f"planted {nth}",
+                    text,
+                    self._analysed[start][0].said_at + random.integers(DAY).item(),
+                )
+                remarks.append((turn, analyse(self._embedder, turn, None)))
+            labels = SetQuestion(chosen[0][1], evidence=(remarks[0][0].id,))
+            for kept in (remarks, remarks[1:]):
+                turns = [*filler, *(kept[place] for place in random.permutation(len(kept)))]
+                numbered = [
+                    (replace(turn, number=number), blob) for number, (turn, blob) in enumerate(turns, 1)
+                ]
+                yield from self._ask(labels, build_history(numbered, self._embedder), Origin.PLANTED)
+
+    def _bury(self, remark: str) -> str:
+        """In the middle of a very long turn."""
+        start = self._random.integers(len(self._analysed))
+        said = [turn.text for turn, _ in self._analysed[start : start + 30] if len(turn.text) < 400]
+        said.insert(self._random.integers(len(said) + 1), remark)
+        return "\n".join(said)
 
     def _ask(self, labels: SetQuestion, history: History, origin: Origin) -> Iterator[Example]:
         if example := make_example(self._recall_set, labels, history, self._embedder):
