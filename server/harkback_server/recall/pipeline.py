@@ -1,5 +1,6 @@
 """Recall, from the question to the packed memories."""
 
+import time
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from harkback_server.errors import InvalidInputError
 from harkback_server.language.embedder import Embedder
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.noise import is_small_talk
+from harkback_server.metrics import RECALL_STAGE_SECONDS
 from harkback_server.recall.confidence import keep_if_confident
 from harkback_server.recall.decay import decay
 from harkback_server.recall.facts import add_facts, current_first, narrow_to_banks
@@ -60,6 +62,17 @@ class Recaller:
         return cls(embedder, settings, load_ranker(settings.ranker), cross_encoder)
 
 
+class _Laps:
+    """Charges each stage with the time since the one before it ended."""
+
+    def __init__(self) -> None:
+        self._ended = time.perf_counter()
+
+    def end(self, stage: str) -> None:
+        started, self._ended = self._ended, time.perf_counter()
+        RECALL_STAGE_SECONDS.labels(stage).observe(self._ended - started)
+
+
 def recall(
     working_set: "WorkingSet", question: Question, recaller: Recaller, footer: str = ""
 ) -> Recollection:
@@ -67,21 +80,32 @@ def recall(
     if question.rerank and not recaller.cross_encoder:
         raise InvalidInputError("the server has no cross-encoder; set `recall.rerank_model`", "rerank")
     history, facts = working_set.history, working_set.facts
+    laps = _Laps()
     history.read_new_turns(_READ_AHEAD)
     allowed = narrow_to_banks(history, facts, question, allowed_turns(history, question))
     topics = [complete(history, topic, question.recent_turns) for topic in understand(question, history)]
-    rankings = [_answer(working_set, question, topic, allowed, recaller) for topic in topics]
+    laps.end("understand")
+    rankings = [_answer(working_set, question, topic, allowed, recaller, laps) for topic in topics]
     rankings = [give_shapes(history, facts, question, ranking, allowed) for ranking in rankings]
-    return pack(history, question, rankings, allowed, partial(facts.past_since, as_of=question.as_of), footer)
+    past_since = partial(facts.past_since, as_of=question.as_of)
+    recollection = pack(history, question, rankings, allowed, past_since, footer)
+    laps.end("pack")
+    return recollection
 
 
 def _answer(
-    working_set: "WorkingSet", question: Question, topic: Topic, allowed: Allowed, recaller: Recaller
+    working_set: "WorkingSet",
+    question: Question,
+    topic: Topic,
+    allowed: Allowed,
+    recaller: Recaller,
+    laps: _Laps,
 ) -> Ranking:
     history, facts, settings = working_set.history, working_set.facts, recaller.settings
     least = settings.min_confidence if question.min_confidence is None else question.min_confidence
     if topic.only_time:
         hits = find_span(history, question, topic, allowed)
+        laps.end("span")
         if hits or topic.told:
             return Ranking(topic, hits, float(bool(hits)))
         topic = replace(topic, only_time=False)
@@ -89,15 +113,22 @@ def _answer(
         return Ranking(topic, [], 0.0)
 
     probe = make_probe(history, topic, recaller.embedder)
+    laps.end("embed")
     seeds = find_seeds(history, probe, allowed, working_set.nearest, question.limit)
+    laps.end("seeds")
     if not len(seeds):
         return Ranking(topic, [], 0.0)
     candidates = describe_candidates(history, probe, seeds, allowed)
     hits, confidence = rank(history, question, candidates, recaller.ranker)
+    laps.end("rank")
     if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
         hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
+        laps.end("rerank")
     hits = follow_links(history, working_set.graph, probe, hits, allowed, question.hops)
+    laps.end("links")
     hits = add_facts(history, facts, question, probe, hits, allowed, recaller.embedder)
+    laps.end("facts")
     hits = decay(history, topic, hits, question.now, question.decay or settings.default_decay)
     hits = current_first(hits)
+    laps.end("decay")
     return keep_if_confident(Ranking(topic, hits, confidence), least)

@@ -14,7 +14,8 @@ from harkback_server.recall.probe import Probe
 Nearest = Callable[[Vectors, int], Sequence[int] | None]
 
 _SEEDS = 32  # of each kind, unless the question's limit is higher
-_SCANNED = 5_000  # turns whose vectors are compared here, in about 3 ms
+_SCANNED = 5_000  # a filter that leaves fewer turns is served here, in about 3 ms, and not by the store
+_DATED = 1_500  # the latest turns of a named time, which are compared besides
 _MOST_FETCHED = 2_000
 _POSTINGS, _RELATED_POSTINGS = 4_000, 200  # the latest turns read for a term, and for one that resembles it
 
@@ -27,26 +28,30 @@ def find_seeds(history: History, probe: Probe, allowed: Allowed, nearest: Neares
     ]
     if probe.topic.spans or probe.topic.call_ids:
         then = _of_the_time(history, probe.topic) & allowed
-        found += [_scan(history, probe.vector, then, count // 2), _by_terms(history, probe, then, count // 2)]
+        latest = np.flatnonzero(then)[-_DATED:]
+        found += [
+            _scan(history, probe.vector, latest, count // 2),
+            _by_terms(history, probe, then, count // 2),
+        ]
     seeds = np.unique(np.concatenate(found))
     return seeds[history.passages.count.values[seeds] > 0]
 
 
 def _by_vector(history: History, vector: Vectors, allowed: Allowed, nearest: Nearest, count: int) -> Rows:
-    """The store filters only by user, so the fewer turns are allowed, the more must be fetched."""
+    """The store filters only by user. What it cannot serve is compared here, however long that takes."""
     left = np.count_nonzero(allowed)
-    if left <= count or left < min(_SCANNED, history.size / 2):
-        return _scan(history, vector, allowed, count)
-    numbers = nearest(vector, min(count * history.size * 3 // (2 * left), max(count * 2, _MOST_FETCHED)))
-    rows = history.rows_of([] if numbers is None else numbers)
-    rows = rows[(rows >= 0) & allowed[rows]]
-    if len(rows) < count // 4:
-        rows = np.append(rows, _scan(history, vector, allowed, count))
-    return rows
+    if left > count and left >= min(_SCANNED, history.size / 2):
+        # It counts passages, of which a turn may have several.
+        numbers = nearest(vector, min(int(1.5 * count * history.size / left), _MOST_FETCHED))
+        if numbers is not None:
+            rows = history.rows_of(numbers)
+            rows = rows[(rows >= 0) & allowed[rows]]
+            if len(rows) > min(count, len(numbers)) // 4:
+                return rows
+    return _scan(history, vector, np.flatnonzero(allowed), count)
 
 
-def _scan(history: History, vector: Vectors, allowed: Allowed, count: int) -> Rows:
-    rows = np.flatnonzero(allowed)[-_SCANNED:]
+def _scan(history: History, vector: Vectors, rows: Rows, count: int) -> Rows:
     return rows[best(history.similarity(rows, vector), count)]
 
 

@@ -202,7 +202,7 @@ def test_a_bare_answer_is_found_through_its_question(client, user):
         client, user, "c", 5, "I need a flight.", "Do you prefer the window or the aisle?", "The second one."
     )
     tell(client, user, "d", 2, EVERYDAY[0])
-    assert "c2" in found(client, user, "Which seat do I like?")[:2]
+    assert found(client, user, "Am I a window or an aisle person?")[0] == "c2"
 
 
 def test_a_follow_up_borrows_its_subject_from_the_last_few_turns(client, user):
