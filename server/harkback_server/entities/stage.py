@@ -1,6 +1,7 @@
 """The link stage: takes each user's parsed turns and corrections in order, and keeps the links."""
 
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 
@@ -103,7 +104,7 @@ class _Pass:
         self._parse = parse
         self._unkept: dict[int, tuple[int, bytes]] = {}  # by turn number: `merged_at` and the blob
         self._spent: dict[int, Correction] = {}
-        self._linker = Linker(self)
+        self._linker = Linker(weakref.proxy(self))  # no cycle, so an evicted pass is freed at once
         restore_linker(self._linker, journal, user_key, start)
 
     @property
