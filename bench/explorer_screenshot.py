@@ -16,7 +16,7 @@ with tempfile.TemporaryDirectory() as folder, embedded(folder) as client, sync_p
     explorer = Explorer(client, "tiago")
     threading.Thread(target=explorer.serve_forever, daemon=True).start()
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1600, "height": 860}, locale="en-GB", device_scale_factor=1.25)
+    page = browser.new_page(viewport={"width": 1720, "height": 900}, locale="en-GB", device_scale_factor=1)
     page.goto(explorer.url)
     page.get_by_text("entities").wait_for()
     page.get_by_label("Limit").fill("3")

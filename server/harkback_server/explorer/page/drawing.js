@@ -4,7 +4,7 @@ import { byId, dot, element, shortened } from "./elements.js";
 import { ROUTES, STYLE, numberedColour, typeColour } from "./palette.js";
 
 const MARGIN = 48;
-const CLOSEST_ZOOM = 1.25;
+const CLOSEST_ZOOM = 1.15;
 
 export const canvas = cytoscape({
   container: byId("canvas"),
@@ -83,10 +83,11 @@ export function choose(id) {
 }
 
 // Lays out afresh, or moves things only as far as new elements need. Then brings `subject` into view.
-export function arrange(subject, { afresh = false, ...options } = {}) {
+export function arrange(subject, { afresh = false } = {}) {
   running?.stop();
   canvas.stop(true);
   if (canvas.nodes().empty()) return;
+  const fixed = canvas.nodes(".card, .bridge").map((node) => ({ nodeId: node.id(), position: { ...node.position() } }));
   running = canvas.layout({
     name: "fcose",
     quality: "proof",
@@ -94,6 +95,7 @@ export function arrange(subject, { afresh = false, ...options } = {}) {
     animate: !afresh,
     animationDuration: 400,
     fit: false,
+    fixedNodeConstraint: fixed.length ? fixed : undefined,
     nodeDimensionsIncludeLabels: true,
     nodeRepulsion: 9000,
     idealEdgeLength: (edge) => (edge.hasClass("relation") ? 125 : edge.hasClass("adjacent") ? 20 : 55),
@@ -101,7 +103,6 @@ export function arrange(subject, { afresh = false, ...options } = {}) {
     tilingPaddingVertical: 18,
     tilingPaddingHorizontal: 18,
     stop: () => bringIntoView(subject, afresh ? 0 : 300),
-    ...options,
   });
   running.run();
 }
@@ -112,6 +113,7 @@ export function bringIntoView(subject, duration = 300) {
   const [width, height] = [canvas.width(), canvas.height() - byId("legend").offsetHeight];
   const zoom = Math.max(0.1, Math.min(CLOSEST_ZOOM, (width - MARGIN) / w, (height - MARGIN) / h));
   const view = { zoom, pan: { x: width / 2 - zoom * (x1 + w / 2), y: height / 2 - zoom * (y1 + h / 2) } };
+  if (subject.is(".card")) view.pan.y = MARGIN / 2 - zoom * y1; // the rest of the graph shows below a recall
   if (duration) canvas.animate(view, { duration });
   else canvas.viewport(view);
 }

@@ -50,7 +50,7 @@ export const STYLE = [
     "text-outline-color": GROUND,
     "text-outline-width": 2,
   }),
-  rule("edge", { width: "data(width)", "line-color": "#323a4b", "curve-style": "bezier", "font-size": 10 }),
+  rule("edge", { width: "data(width)", "line-color": "#394256", "curve-style": "bezier", "font-size": 10 }),
   rule("edge.relation", {
     "line-color": "#4d5972",
     "target-arrow-color": "#4d5972",
@@ -86,8 +86,9 @@ export const STYLE = [
     "target-arrow-shape": "triangle",
     "z-index": 2,
   }),
+  rule("edge.seed", { "curve-style": "round-taxi", "taxi-direction": "rightward", "taxi-turn": 14, "taxi-turn-min-distance": 0 }),
   rule("edge.adjacent", { "line-style": "dashed", "target-arrow-shape": "none" }),
-  rule(".dimmed", { opacity: 0.3, "z-index": 0 }),
+  rule(".dimmed", { opacity: 0.38, "z-index": 0 }),
   rule("node.bridge", { "outline-color": ROUTES.hop, "outline-width": 2, "outline-offset": 4, "text-margin-y": 8 }),
   rule("node.chosen", { "outline-color": "#ffffff", "outline-width": 2, "outline-offset": 4, "text-margin-y": 8 }),
 ];

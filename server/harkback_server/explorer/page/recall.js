@@ -5,6 +5,7 @@ import { button, byId, counted, day, element, shortened, speakerOf } from "./ele
 import { showEntity } from "./entity.js";
 import { ROUTES } from "./palette.js";
 import { call, latestOnly } from "./service.js";
+import { placeAsStairs } from "./stairs.js";
 import { showTranscript } from "./transcript.js";
 
 const DRAWN = 8; // memories on the canvas; the list has them all
@@ -116,7 +117,7 @@ function draw(query, memories, { turns, mentions, graph }) {
   card(QUERY, QUERY, "", query);
   const bridges = new Set(memories.flatMap(pathOf).map(({ entityId }) => entityId));
   for (const entity of graph.entities) {
-    if (bridges.has(entity.id) || !["speaker", "thing"].includes(entity.type)) lit.merge(putEntity(entity));
+    if (bridges.has(entity.id) || !["speaker", "thing"].includes(entity.type)) lit.merge(putEntity(entity, canvas.$(".entity").first()));
   }
   memories.forEach((memory, place) => {
     const heading = `${place + 1} · ${memory.score.toFixed(2)} · ${day(memory.saidAt)}`;
@@ -147,5 +148,6 @@ function draw(query, memories, { turns, mentions, graph }) {
   }
   paint();
   light(lit);
-  arrange(lit, { afresh: true });
+  placeAsStairs(nodeOf(QUERY));
+  arrange(lit);
 }
