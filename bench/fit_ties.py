@@ -84,7 +84,7 @@ def read_cases(path, embedder, ranker):
 
 
 def lessons(case):
-    """Each tie out of a piece of evidence or out of the query: its signals, whether it is right, its weight."""
+    """Each tie out of the evidence or the query: its signals, whether it is right, and its weight."""
     history, graph = case.history, case.graph
     named = bridges_named_in(graph, case.probe.topic.text)
     matched = {hit.row for hit in case.hits if hit.relevance > 0.05}

@@ -62,7 +62,12 @@ def tell_story(client, user):
         start = datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC)
         texts = [text for exchange in exchanges for text in exchange]
         turns = [
-            Turn(text, role="agent" if at % 2 else "user", id=str(at), said_at=start + timedelta(seconds=9 * at))
+            Turn(
+                text,
+                role="agent" if at % 2 else "user",
+                id=str(at),
+                said_at=start + timedelta(seconds=9 * at),
+            )
             for at, text in enumerate(texts)
         ]
         client.remember(user, day, turns)

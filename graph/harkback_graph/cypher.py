@@ -23,7 +23,8 @@ TABLES = {
     "role STRING, speaker STRING)",
     "Episode": "NODE TABLE Episode(id INT64 PRIMARY KEY, call_id STRING, title STRING, "
     "started_at TIMESTAMP, ended_at TIMESTAMP)",
-    "MENTIONS": "REL TABLE MENTIONS(FROM Turn TO Entity, start INT32, stop INT32, text STRING, confidence DOUBLE)",
+    "MENTIONS": "REL TABLE MENTIONS(FROM Turn TO Entity, start INT32, stop INT32, text STRING, "
+    "confidence DOUBLE)",
     "RELATES": "REL TABLE RELATES(FROM Entity TO Entity, predicate STRING, call_id STRING, turn_id STRING, "
     "said_at TIMESTAMP)",
     "PART_OF": "REL TABLE PART_OF(FROM Turn TO Episode)",
@@ -63,7 +64,7 @@ def check_cypher(query: str) -> None:
             words.append(token[0].upper())
     if refused := sorted((_REACHING_OUT | _WRITING).intersection(words)):
         raise CypherError(
-            f"{refused[0]} is not allowed: a query can only read the graph (put a name like that in backticks)"
+            f"{refused[0]} is not allowed: a query can only read the graph (such a name needs backticks)"
         )
     if not words or words[0] not in _OPENINGS:
         raise CypherError(f"a query can only read the graph, and starts with one of {', '.join(_OPENINGS)}")
@@ -93,7 +94,9 @@ def run_cypher(
         message = str(error)
         if message.startswith("Interrupted"):
             raise TimeoutError from None
-        raise (MemoryError() if message.startswith("Buffer manager") else CypherError(message)) from None
+        if message.startswith(("Buffer manager", "std::bad_alloc")):
+            raise MemoryError from None
+        raise CypherError(message) from None
 
 
 def _plain(value: object, depth: int = 0) -> Any:

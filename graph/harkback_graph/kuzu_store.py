@@ -20,14 +20,15 @@ from harkback_graph.tables import LABELS, MENTIONS, RELATIONS, LinkTables, tabul
 MIB = 1 << 20
 
 # Each checkpoint leaks some of the address space that Kuzu reserves, until the database is closed.
-_WRITES_BEFORE_REOPENING = 500
+_CHECKPOINTS_BEFORE_REOPENING = 100
 
 _SCHEMA = """
 CREATE NODE TABLE Owner(owner INT64 PRIMARY KEY,
     version INT64, seq INT64, links INT64, episodes INT64, newest INT64);
 CREATE NODE TABLE Turn(node INT64 PRIMARY KEY, owner INT64, number INT64);
 CREATE NODE TABLE Entity(node STRING PRIMARY KEY, owner INT64, id INT64);
-CREATE NODE TABLE Episode(node INT64 PRIMARY KEY, owner INT64, title STRING, started_at INT64, ended_at INT64);
+CREATE NODE TABLE Episode(node INT64 PRIMARY KEY,
+    owner INT64, title STRING, started_at INT64, ended_at INT64);
 CREATE REL TABLE MENTIONS(FROM Turn TO Entity,
     start INT32, stop INT32, text STRING, key STRING, type STRING, form INT8, confidence FLOAT);
 CREATE REL TABLE NAMES(FROM Turn TO Entity, text STRING, is_name BOOLEAN, rank INT64);
@@ -78,7 +79,7 @@ class KuzuStore:
         self._path = path
         self._bulk = bulk
         self._buffer_mib = buffer_mib
-        self._writes = 0
+        self._checkpoints = 0
         is_new = not path.exists()
         self._session = _Session(path, buffer_mib)
         if is_new:
@@ -89,7 +90,7 @@ class KuzuStore:
         return {row.pop("owner"): Progress(**row) for row in table.to_pylist()}
 
     def load(self, user_key: int) -> LinkTables:
-        """All of a user's links, for an empty graph: `turns` is left empty, as nothing is replaced."""
+        """All of a user's links, for an empty graph. They replace nothing, so `turns` is empty."""
 
         def edges(source: str, name: str, columns: str, schema: pa.Schema) -> pa.Table:
             match = f"MATCH (a:{source})-[r:{name}]->(b:Entity) WHERE a.owner = {user_key:d}"
@@ -114,8 +115,20 @@ class KuzuStore:
                 "SET o.version = version, o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
             )
 
+    def checkpoint(self, log_bytes: int) -> bool:
+        """Moves the write-ahead log into the database, if it is at least this long."""
+        log = self._path.with_name(f"{self._path.name}.wal")
+        if not log.exists() or log.stat().st_size < log_bytes:
+            return False
+        self._session.run("CHECKPOINT")
+        self._checkpoints += 1
+        if self._checkpoints % _CHECKPOINTS_BEFORE_REOPENING == 0:
+            self._session.close()
+            self._session = _Session(self._path, self._buffer_mib)
+        return True
+
     def counts(self) -> dict[str, int]:
-        """The size of each table. It reads every value, so damage shows: as an error, a crash or a hang."""
+        """The size of each table. It reads every value, so damage shows as an error, a crash or a hang."""
         nodes = {name: f"(x:{name})" for name in ("Owner", "Turn", "Entity", "Episode")}
         edges = {name: f"()-[x:{name}]->()" for name in ("MENTIONS", "NAMES", "RELATES", "PART_OF")}
         counts = {}
@@ -133,10 +146,6 @@ class KuzuStore:
         if self._bulk:
             yield
             return
-        self._writes += 1
-        if self._writes % _WRITES_BEFORE_REOPENING == 0:
-            self._session.close()
-            self._session = _Session(self._path, self._buffer_mib)
         self._session.run("BEGIN TRANSACTION")
         yield  # Kuzu rolls back by itself when a statement fails
         self._session.run("COMMIT")
@@ -193,7 +202,8 @@ class KuzuStore:
         nodes = _turn_nodes(episodes, "id")
         self._each_row(
             episodes.drop_columns(["turns"]).append_column("node", nodes),
-            "CREATE (:Episode {node: node, owner: owner, title: title, started_at: started_at, ended_at: ended_at})",
+            "CREATE (:Episode {node: node, owner: owner, title: title, "
+            "started_at: started_at, ended_at: ended_at})",
         )
         parents = pc.list_parent_indices(episodes["turns"])
         parts = pa.table(
@@ -246,7 +256,11 @@ class _Session:
         reserved = 1 << 40 if path else 8 * MIB
         with _failures():
             self._database = kuzu.Database(
-                path, buffer_pool_size=buffer_mib * MIB, max_num_threads=1, max_db_size=reserved
+                path,
+                buffer_pool_size=buffer_mib * MIB,
+                max_num_threads=1,
+                max_db_size=reserved,
+                auto_checkpoint=False,
             )
             self._connection = kuzu.Connection(self._database)
 

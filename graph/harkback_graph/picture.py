@@ -69,7 +69,7 @@ def as_graphml(picture: Picture) -> str:
         lists = {name: value for name, value in attributes.items() if isinstance(value, list)}
         attributes |= {name: json.dumps(value, ensure_ascii=False) for name, value in lists.items()}
     # Lines are split on more than "\n", so the writer's own generator would change users' text.
-    writer = nx.readwrite.graphml.GraphMLWriter(graph, encoding="unicode", named_key_ids=True)
+    writer = nx.readwrite.graphml.GraphMLWriter(graph, named_key_ids=True)
     return _NOT_XML.sub("\ufffd", str(writer))
 
 

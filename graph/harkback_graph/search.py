@@ -18,7 +18,7 @@ _PARTICULAR = 8
 
 
 def most_prominent(graph: UserGraph, limit: int | None = None) -> list[int]:
-    """The listed entities that are in most turns. A name or a known type counts for more than a plain noun."""
+    """The listed entities in most turns. A name or a known type counts for more than a plain noun."""
     nodes = np.flatnonzero(graph.listed_counts)
     is_particular = (graph.name_counts[nodes] > 0) | (graph.typed_counts[nodes] > 0)
     prominence = graph.turn_counts[nodes] * np.where(is_particular, _PARTICULAR, 1)

@@ -29,5 +29,6 @@ INDEXING_SECONDS = _histogram("indexing_seconds", "Time for one batch in each st
 INDEXING_LAG = _gauge("indexing_lag", "Changes that each stage of indexing has yet to see.", "stage")
 WORKING_SET_LOOKUPS = _counter("working_set_lookups", "Uses of a user's working set.", "result")
 WORKING_SET_BYTES = _gauge("working_set_bytes", "Memory held by working sets.")
+GRAPH_CHECKPOINTS = _counter("graph_checkpoints", "Checkpoints of Kuzu. It is reopened after each hundred.")
 STORAGE_BYTES = _gauge("storage_bytes", "Disk used by each part of the data folder.", "part")
 PROBLEMS = _gauge("problems", "How many problems the status lists.")

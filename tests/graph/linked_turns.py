@@ -47,7 +47,7 @@ def names_of(graph, nodes):
 
 @st.composite
 def linked_turns(draw, numbers):
-    names = draw(st.lists(st.sampled_from(["Ana", "Bo", "Cy=O'Neil \\ \"é\" 🙂", "Di", "kettle"]), max_size=3))
+    names = draw(st.lists(st.sampled_from(["Ana", "Bo", 'Cy=O\'Neil \\ "é" 🙂', "Di", "kettle"]), max_size=3))
     entities = [name.split("=")[0] for name in names]
     relations = [("I", "knows", name) for name in entities[:1] if draw(st.booleans())]
     labels = [(name, "Renamed") for name in entities[:1] if draw(st.booleans())]

@@ -3,10 +3,10 @@ from contextlib import closing
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tests.graph.linked_turns import linked, linked_turns
 
 from harkback_graph.kuzu_store import KuzuStore, Progress, Update
 from harkback_graph.tables import tabulate_links
-from tests.graph.linked_turns import linked, linked_turns
 
 
 def contents(links):
@@ -50,7 +50,9 @@ CHANGES = st.tuples(st.lists(linked_turns(NUMBERS), max_size=4), st.lists(NUMBER
 
 
 @settings(max_examples=4, deadline=None, derandomize=True)
-@given(st.lists(st.tuples(st.dictionaries(st.integers(1, 2), CHANGES, min_size=1), st.booleans()), min_size=4))
+@given(
+    st.lists(st.tuples(st.dictionaries(st.integers(1, 2), CHANGES, min_size=1), st.booleans()), min_size=4)
+)
 def test_it_holds_the_latest_links_of_each_remaining_turn(tmp_path_factory, steps):
     path = tmp_path_factory.mktemp("store") / "graph"
     expected = {1: {}, 2: {}}
@@ -60,6 +62,7 @@ def test_it_holds_the_latest_links_of_each_remaining_turn(tmp_path_factory, step
         for key, (turns, removed) in changes.items():
             expected[key] = {number: turn for number, turn in expected[key].items() if number not in removed}
             expected[key] |= {turn.number: turn for turn in turns}
+        store.checkpoint(log_bytes=2000)
         if restart:
             store.close()
             store = KuzuStore(path)

@@ -2,6 +2,7 @@ from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.graph.linked_turns import graph_of, id_of, linked, linked_turns, names_of, node_of
 
 from harkback_graph import columns
 from harkback_graph.entities import describe_entity
@@ -9,12 +10,15 @@ from harkback_graph.expansion import bridges_in, bridges_named_in, cross
 from harkback_graph.search import find_entities, most_prominent, resolve_entity
 from harkback_graph.tables import tabulate_links
 from harkback_graph.user_graph import UserGraph
-from tests.graph.linked_turns import graph_of, id_of, linked, linked_turns, names_of, node_of
 
 NUMBERS = st.integers(1, 8)
 
 
-@given(st.lists(st.tuples(st.lists(linked_turns(NUMBERS), max_size=4), st.lists(NUMBERS, max_size=2)), max_size=6))
+@given(
+    st.lists(
+        st.tuples(st.lists(linked_turns(NUMBERS), max_size=4), st.lists(NUMBERS, max_size=2)), max_size=6
+    )
+)
 def test_after_any_changes_it_is_what_its_remaining_turns_say(changes):
     columns._RECENT_ROWS, usual = 3, columns._RECENT_ROWS  # so that the indexes merge too
     graph, turns = UserGraph(), {}
@@ -22,7 +26,9 @@ def test_after_any_changes_it_is_what_its_remaining_turns_say(changes):
         for added, removed in changes:
             graph.put(tabulate_links(added))
             graph.remove(removed)
-            turns = {n: t for n, t in sorted((turns | {t.number: t for t in added}).items()) if n not in removed}
+            turns = {
+                n: t for n, t in sorted((turns | {t.number: t for t in added}).items()) if n not in removed
+            }
             mentions = [(turn.number, mention) for turn in turns.values() for mention in turn.mentions]
             counts = Counter(mention.entity for _, mention in mentions)
 
@@ -32,7 +38,9 @@ def test_after_any_changes_it_is_what_its_remaining_turns_say(changes):
                 labels = [label for turn in turns.values() for label in turn.labels if label.entity == id]
                 assert (graph.mention_counts[node], graph.turn_counts[node]) == (count, len(numbers))
                 assert graph.turns_of(node).tolist() == numbers
-                assert graph.entity(node) == describe_entity(id, [m for _, m in mentions if m.entity == id], labels)
+                assert graph.entity(node) == describe_entity(
+                    id, [m for _, m in mentions if m.entity == id], labels
+                )
     finally:
         columns._RECENT_ROWS = usual
 

@@ -43,7 +43,7 @@ class Atlas:
         )
 
     def numbers_of(self, keys: Collection[tuple[str, str]]) -> Integers:
-        """Of the turns with these call and turn ids, ascending. An empty turn id stands for the whole call."""
+        """Of the turns with these call and turn ids, ascending. An empty turn id means the whole call."""
         history, call_ids = self.history, {call_id for call_id, _ in keys}
         rows = [history.call_rows(call_id) for call_id in call_ids]
         if NO_CALL in call_ids:

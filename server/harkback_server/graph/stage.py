@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harkback_graph.kuzu_store import KuzuStore, Progress, StoreError
 from harkback_graph.tables import LinkTables, same_links, tabulate_links
+from harkback_server import metrics
 from harkback_server.child_process import ChildDiedError
 from harkback_server.errors import UnavailableError
 from harkback_server.graph.files import StoreFiles, build_store
@@ -18,7 +19,7 @@ from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal.database import Journal
 from harkback_server.journal.links import changed_links
-from harkback_server.journal.users import user_by_key
+from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure
 from harkback_server.turns import Changes, User
 
@@ -57,10 +58,11 @@ class GraphStage(Stage):
         self._is_damaged = False
         self._next_write = 0.0
         self._adopt(self._files.open_if_sound())
-        behind = users_behind(journal, self._progress)
-        self._waiting = set(behind)
-        # Ahead of the journal, it is a projection of some other journal, as after a restore.
-        self._is_damaged |= min(behind.values(), default=0) < 0
+        self._waiting = set(users_behind(journal, self._progress))
+        with journal.read() as connection:
+            latest = latest_changes(connection)
+        # Holding more than the journal does, it is due for a purge, or is a projection of another journal.
+        self._is_damaged |= any(held.seq > latest.get(key, -1) for key, held in self._progress.items())
 
     def progress(self) -> dict[int, int]:
         return self.follows[-1].progress()
@@ -151,6 +153,8 @@ class GraphStage(Stage):
                     assert self._store
                     self._store.write(updates)
                     self._progress.update((update.user_key, update.after) for update in updates)
+                    if self._store.checkpoint(self._settings.checkpoint_kib << 10):
+                        metrics.GRAPH_CHECKPOINTS.inc()
         except _FAILURES as error:
             self._note_damage(error)
             raise

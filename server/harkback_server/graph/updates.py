@@ -20,7 +20,7 @@ _SLICE = 128  # turns read between two chances for a live request to go first
 
 
 def users_behind(journal: Journal, progress: Mapping[int, Progress]) -> dict[int, int]:
-    """For each user with news, how many changes the store has yet to see. Negative if it is ahead."""
+    """For each user with news, how many changes the store has yet to see."""
     with journal.read() as connection:
         rows = connection.execute(select(users.c.key, users.c.seq, users.c.version)).all()
     return {

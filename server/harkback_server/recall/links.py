@@ -68,9 +68,7 @@ def _extend(
     totals: defaultdict[int, float] = defaultdict(float)
     for tie in ties:
         totals[tie.start] += tie.chance
-    shares = [
-        frontier[tie.start].strength * tie.chance / (1 + totals[tie.start] / _SLACK) for tie in ties
-    ]
+    shares = [frontier[tie.start].strength * tie.chance / (1 + totals[tie.start] / _SLACK) for tie in ties]
     longer: dict[int, _Chain] = {}
     for strength, (start, node, row, _, _) in sorted(zip(shares, ties, strict=True), reverse=True):
         chain, least = frontier[start], reached[row].strength if row in reached else _WORTH_KEEPING
@@ -97,7 +95,7 @@ def _misheard(history: History, graph: UserGraph, probe: Probe, allowed: Allowed
 
 
 def _merge(history: History, graph: UserGraph, hits: list[Hit], chains: list[_Chain]) -> list[Hit]:
-    """A turn's own match and its link are two chances of being right. It has a path if the link is the larger."""
+    """A turn's match and its link are two chances of being right. It has a path if the link is larger."""
     found = {hit.row: hit for hit in hits}
     own = defaultdict(float, {hit.row: hit.relevance for hit in hits})
     for chain in chains:

@@ -114,7 +114,7 @@ def _ways(
     named: list[Bridge],
     weights: Sequence[float],
 ) -> Iterator[_Way]:
-    """The entities worth crossing. One that is in many turns says little about any, and its degree damps it."""
+    """The entities worth crossing. One in many turns says little about any, and its degree damps it."""
 
     def way(start: int, known: tuple[float, ...], bridge: Bridge, rows: list[int] | None) -> Iterator[_Way]:
         others = max((bridge.turn_count if rows is None else len(rows)) - 1, 1)
@@ -147,7 +147,7 @@ def _ways(
                     for word in (key.terms if bridge.is_named else key.rare_terms)
                 ]
 
-    # Linking leaves "Steinbock" apart from "a Steinbock Aria", but a word that few turns hold still ties them.
+    # Linking leaves "Brompton" apart from "a Brompton Explore", but a word that few turns hold ties them.
     if words:
         ids = np.array([word for *_, word in words], np.uint32)
         places, rows = history.passages.postings.find(ids, np.full(len(ids), _FEW_TURNS + 1))

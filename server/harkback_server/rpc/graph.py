@@ -15,7 +15,8 @@ from harkback_graph.search import find_entities, most_prominent
 from harkback_server.access.grant import Scope
 from harkback_server.errors import InvalidInputError, LimitReachedError
 from harkback_server.graph.atlas import Atlas
-from harkback_server.graph.queries import copy_graph, query_copy
+from harkback_server.graph.copy import copy_graph
+from harkback_server.graph.queries import query_copy
 from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
 from harkback_server.journal.episodes import changed_episodes
@@ -123,9 +124,7 @@ class GraphServicer:
         with self._atlas(request.user_id, caller) as atlas:
             named = (atlas.graph.node(entity_id) for entity_id in dict.fromkeys(request.entity_ids))
             nodes = [node for node in named if node is not None]
-            picture = atlas.picture(
-                nodes if request.entity_ids else most_prominent(atlas.graph, limit)
-            )
+            picture = atlas.picture(nodes if request.entity_ids else most_prominent(atlas.graph, limit))
             total = int(np.count_nonzero(atlas.graph.listed_counts))
         return pb.GetGraphResponse(graph=graph_message(picture), total=total)
 
@@ -158,9 +157,7 @@ class GraphServicer:
         with self._atlas(request.user_id, caller) as atlas:
             if not request.limit:
                 self._check_size(atlas, "give a `limit`")
-            picture = atlas.picture(
-                most_prominent(atlas.graph, request.limit or None), every_edge=True
-            )
+            picture = atlas.picture(most_prominent(atlas.graph, request.limit or None), every_edge=True)
         document = _WRITERS[request.format](picture).encode()
         for start in range(0, len(document), _PIECE):
             yield pb.ExportGraphResponse(data=document[start : start + _PIECE])

@@ -1,5 +1,4 @@
 import pytest
-
 from tests.story import tell_story
 
 

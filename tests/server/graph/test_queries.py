@@ -12,8 +12,10 @@ def rows(client, user, query, **parameters):
 
 def test_a_query_joins_entities_turns_and_episodes(client, tiago):
     query = """
-        MATCH (pill:Entity)-[:RELATES {predicate: 'prescribed_by'}]->(doctor)<-[:MENTIONS]-(t:Turn)-[:PART_OF]->(e)
-        WHERE pill.name = $pill RETURN doctor.name, t.said_at, e.call_id ORDER BY t.said_at DESC LIMIT $count;"""
+        MATCH (pill:Entity)-[:RELATES {predicate: 'prescribed_by'}]->(doctor),
+            (doctor)<-[:MENTIONS]-(t:Turn)-[:PART_OF]->(e)
+        WHERE pill.name = $pill
+        RETURN doctor.name, t.said_at, e.call_id ORDER BY t.said_at DESC LIMIT $count;"""
 
     found = rows(client, tiago, query, pill="tamsulosin", count=1)
 
@@ -30,7 +32,9 @@ def test_a_query_sees_no_other_user(client, tiago, user):
 def test_refused_words_are_plain_text_inside_quotes_and_parameters(client, tiago):
     query = r"RETURN 'it\'s; LOAD // this' AS `call`, $text, 9007199254740993"
 
-    assert rows(client, tiago, query, text="') DELETE") == [["it's; LOAD // this", "') DELETE", "9007199254740993"]]
+    assert rows(client, tiago, query, text="') DELETE") == [
+        ["it's; LOAD // this", "') DELETE", "9007199254740993"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +80,9 @@ def load_without_screening(path):
 def test_behind_the_screening_the_system_refuses_files_too(running, tmp_path):
     (tmp_path / "own.csv").write_text("word\nprivate\n")
 
-    found = running.service.sandbox.run(load_without_screening, tmp_path / "own.csv", seconds=30, memory_mib=512)
+    found = running.service.sandbox.run(
+        load_without_screening, tmp_path / "own.csv", seconds=30, memory_mib=512
+    )
 
     assert found == ([["private"]], "refused")
 
@@ -90,8 +96,8 @@ def test_the_reply_says_when_rows_were_left_out(client, tiago):
 @pytest.mark.parametrize(
     "query",
     [
-        "MATCH (a), (b), (c), (d), (e), (f) WHERE a.call_id + b.call_id + c.call_id < d.name + e.name + f.name "
-        "RETURN count(*)",
+        "MATCH (a), (b), (c), (d), (e), (f) "
+        "WHERE a.call_id + b.call_id + c.call_id < d.name + e.name + f.name RETURN count(*)",
         "RETURN size(range(1, 900000000))",
     ],
 )

@@ -5,26 +5,26 @@ from contextlib import closing
 from unittest.mock import Mock
 
 import pytest
+from tests.servers import files_holding
 
+from harkback import Client
 from harkback_graph.kuzu_store import KuzuStore, StoreError
+from harkback_server.embedded import RunningService
 from harkback_server.graph import stage as stage_module
 from harkback_server.graph import view as view_module
 from harkback_server.graph.settings import GraphSettings
 from harkback_server.graph.stage import GraphStage
 from harkback_server.graph.view import GraphView
-from harkback_server.embedded import RunningService
 from harkback_server.journal.users import find_user
 from harkback_server.settings import load_settings
 from harkback_server.turns import DEFAULT_TENANT, UserName
-from harkback import Client
-from tests.servers import files_holding
 
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    with closing(RunningService(load_settings(flags={"data": tmp_path_factory.mktemp("data")}))) as running:
-        with Client(running.address) as client:
-            yield running.service, client
+    settings = load_settings(flags={"data": tmp_path_factory.mktemp("data")})
+    with closing(RunningService(settings)) as running, Client(running.address) as client:
+        yield running.service, client
 
 
 @pytest.fixture
@@ -40,7 +40,9 @@ def say(own, user):
 @pytest.fixture
 def open_stage(own, tmp_path):
     service = own[0]
-    return lambda: closing(GraphStage(service.journal, service.workers, GraphSettings(), tmp_path, [service.link]))
+    return lambda: closing(
+        GraphStage(service.journal, service.workers, GraphSettings(), tmp_path, [service.link])
+    )
 
 
 @pytest.fixture
@@ -140,3 +142,14 @@ def test_a_check_notices_links_that_differ_from_the_journal(own, user, say, open
 
         stage.rebuild()
         assert not stage.disagrees(found.key, found.seq)
+
+
+def test_a_store_with_a_user_whom_the_journal_lacks_is_not_trusted(own, user, say, open_stage, look):
+    own[1].remember(f"{user}-other", "call", "I saw Dr Okafor.")
+    own[1].flush(f"{user}-other")
+    with open_stage() as stage:
+        stage.tick()
+    own[1].delete_user(f"{user}-other")
+
+    with open_stage() as stage:
+        assert look(stage) == (FIRST, None)

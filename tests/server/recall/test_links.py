@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from tests.story import NOW, tell_story
 
 from harkback import Turn
-from tests.story import NOW, tell_story
 
 PILL, DOCTOR, WARNING = ("2025-01-14", "0"), ("2025-03-27", "0"), ("2025-08-08", "0")
 
@@ -60,7 +60,12 @@ def test_a_filter_holds_for_linked_turns_too(client, tiago):
 
 
 def test_a_name_is_found_under_a_spelling_that_no_turn_has(client, user):
-    texts = ["my sister siobhan is a vet", "the boiler is leaking", "i need new tyres", "siobhan moved to perth"]
+    texts = [
+        "my sister siobhan is a vet",
+        "the boiler is leaking",
+        "i need new tyres",
+        "siobhan moved to perth",
+    ]
     for call, text in enumerate(texts):
         client.remember(user, str(call), text)
     client.flush(user)

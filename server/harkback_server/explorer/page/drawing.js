@@ -108,7 +108,7 @@ export function arrange(subject, { afresh = false } = {}) {
 }
 
 export function bringIntoView(subject, duration = 300) {
-  canvas.resize();
+  canvas.stop(true).resize();
   const { x1, y1, w, h } = subject.boundingBox();
   const [width, height] = [canvas.width(), canvas.height() - byId("legend").offsetHeight];
   const zoom = Math.max(0.1, Math.min(CLOSEST_ZOOM, (width - MARGIN) / w, (height - MARGIN) / h));

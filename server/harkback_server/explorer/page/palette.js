@@ -88,7 +88,7 @@ export const STYLE = [
   }),
   rule("edge.seed", { "curve-style": "round-taxi", "taxi-direction": "rightward", "taxi-turn": 14, "taxi-turn-min-distance": 0 }),
   rule("edge.adjacent", { "line-style": "dashed", "target-arrow-shape": "none" }),
-  rule(".dimmed", { opacity: 0.38, "z-index": 0 }),
+  rule(".dimmed", { opacity: 0.5, "z-index": 0 }),
   rule("node.bridge", { "outline-color": ROUTES.hop, "outline-width": 2, "outline-offset": 4, "text-margin-y": 8 }),
   rule("node.chosen", { "outline-color": "#ffffff", "outline-width": 2, "outline-offset": 4, "text-margin-y": 8 }),
 ];

@@ -1,6 +1,6 @@
 // The recall box: lists the memories, and draws how each was reached.
 
-import { arrange, canvas, light, nodeOf, paint, put, putEntity } from "./drawing.js";
+import { bringIntoView, canvas, light, nodeOf, paint, put, putEntity } from "./drawing.js";
 import { button, byId, counted, day, element, shortened, speakerOf } from "./elements.js";
 import { showEntity } from "./entity.js";
 import { ROUTES } from "./palette.js";
@@ -30,7 +30,10 @@ export async function recall({ query, hops, limit, weak }) {
 export function clearRecall() {
   begin();
   canvas.remove(".card");
-  canvas.nodes().removeClass("bridge");
+  for (const node of canvas.nodes(".bridge").removeClass("bridge")) {
+    if (node.scratch("home")) node.position(node.scratch("home"));
+    else if (!node.degree()) node.remove();
+  }
   light();
 }
 
@@ -45,8 +48,8 @@ async function gather(memories) {
   };
   const distinct = new Map(wanted.filter(Boolean).map((source) => [cardId(source), source]));
   const turns = new Map(await Promise.all([...distinct.values()].map(read)));
-  const { mentions } = sources.length ? await call("ListMentions", { turns: sources, pageSize: 40 }) : { mentions: [] };
-  const entityIds = [...new Set([...hops, ...mentions].map(({ entityId }) => entityId))];
+  const { mentions } = sources.length ? await call("ListMentions", { turns: sources, pageSize: 200 }) : { mentions: [] };
+  const entityIds = [...new Set(hops.map(({ entityId }) => entityId))];
   const { graph } = entityIds.length ? await call("GetGraph", { entityIds }) : { graph: { entities: [], edges: [] } };
   return { turns, mentions, graph };
 }
@@ -101,7 +104,7 @@ function draw(query, memories, { turns, mentions, graph }) {
   const card = (id, kind, heading, text) => {
     if (nodeOf(id).nonempty()) return;
     const small = kind === "adjacent";
-    const body = shortened(text.replace(/\s+/g, " ").replace(/\S{22}/gu, "$& "), small ? 28 : 100);
+    const body = shortened(text.replace(/\s+/g, " ").replace(/\S{22}/gu, "$& "), small ? 28 : 80);
     const height = small ? 24 : 14 + 16 * (Boolean(heading) + Math.ceil(body.length / 26));
     const [label, colour] = [heading ? `${heading}\n${body}` : body, ROUTES[kind] ?? "#eef1f7"];
     const source = turns.get(id)?.source;
@@ -111,14 +114,15 @@ function draw(query, memories, { turns, mentions, graph }) {
     if (nodeOf(source).empty() || nodeOf(target).empty()) return;
     const data = { id: JSON.stringify([source, target, 0]), source, target, label: "", colour: ROUTES[kind] };
     if (nodeOf(data.id).nonempty()) return;
-    lit.merge(put({ ...data, width: kind === "seed" || kind === "hop" ? 2 : 1 }, kind ? `route ${kind}` : ""));
+    lit.merge(put({ ...data, width: kind === "adjacent" ? 1 : 2 }, `route ${kind}`));
   };
 
   card(QUERY, QUERY, "", query);
-  const bridges = new Set(memories.flatMap(pathOf).map(({ entityId }) => entityId));
-  for (const entity of graph.entities) {
-    if (bridges.has(entity.id) || !["speaker", "thing"].includes(entity.type)) lit.merge(putEntity(entity, canvas.$(".entity").first()));
+  for (const entity of graph.entities.filter(({ type }) => type !== "speaker")) {
+    const home = nodeOf(entity.id).nonempty() && { ...nodeOf(entity.id).position() };
+    lit.merge(putEntity(entity).addClass("bridge").scratch("home", home));
   }
+  for (const { entityId } of mentions) lit.merge(nodeOf(entityId));
   memories.forEach((memory, place) => {
     const heading = `${place + 1} · ${memory.score.toFixed(2)} · ${day(memory.saidAt)}`;
     const id = cardId(memory.sources[0]);
@@ -132,7 +136,6 @@ function draw(query, memories, { turns, mentions, graph }) {
     });
     if (stops[0] !== QUERY) line(QUERY, stops[0], "seed");
     path.forEach(({ entityId }, at) => {
-      nodeOf(entityId).addClass("bridge");
       line(stops[at], entityId, "hop");
       line(entityId, stops[at + 1], "hop");
     });
@@ -143,11 +146,8 @@ function draw(query, memories, { turns, mentions, graph }) {
       line(cardId(sources[0]), id, "adjacent");
     }
   }
-  for (const mention of mentions) {
-    if (nodeOf(mention.entityId).edgesWith(nodeOf(cardId(mention))).empty()) line(cardId(mention), mention.entityId);
-  }
   paint();
   light(lit);
   placeAsStairs(nodeOf(QUERY));
-  arrange(lit);
+  bringIntoView(canvas.$(".card, .bridge"));
 }

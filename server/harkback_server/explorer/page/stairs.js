@@ -3,7 +3,7 @@
 import { canvas } from "./drawing.js";
 
 const GAP = 22;
-const [TO_SEED, TO_HOP, TO_ADJACENT] = [250, 185, 212];
+const [TO_SEED, TO_HOP, TO_ADJACENT] = [256, 200, 212];
 
 export function placeAsStairs(query) {
   const placed = canvas.collection();
@@ -22,10 +22,10 @@ export function placeAsStairs(query) {
   function follow(from, x) {
     for (const entity of from.outgoers("edge.hop").targets()) {
       if (placed.contains(entity)) continue;
-      placed.merge(entity.position({ x, y: bottom + 30 }));
+      placed.merge(entity.position({ x, y: bottom + 39 }));
       const start = bottom;
       for (const card of entity.outgoers("edge.hop").targets()) if (!placed.contains(card)) place(card, x + TO_HOP);
-      bottom = Math.max(bottom, start + 76);
+      bottom = Math.max(bottom, start + 90);
     }
   }
 
