@@ -47,3 +47,8 @@ class BadKeyError(ServiceError):
 
 class NotAllowedError(ServiceError):
     """The key's scope or user does not cover the request."""
+
+
+def cause_of(error: BaseException) -> str:
+    """For the status. Another error's message may quote what a user said."""
+    return error.message if isinstance(error, ServiceError) else type(error).__name__

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from harkback_server.errors import NotFoundError
 from harkback_server.journal import users
 from harkback_server.journal.calls import remove_turns
 from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.leftovers import users_with_turns_before
 from harkback_server.journal.requests import is_repeat
 from harkback_server.journal.turns import count_turns, turns_between
+from harkback_server.right_of_way import give_way
 from harkback_server.turns import DAY, STAGING_TENANT, Turn, UserName, current_time
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def turns_that_mention(
     with service.working_sets.use(name) as working_set:
         node = working_set.graph.node(entity_id) if working_set else None
         if working_set is None or node is None:
-            raise NotFoundError("the user has no entity with that id", "entity_id")
+            return []
         return list(working_set.graph.turns_of(node).tolist())
 
 
@@ -88,4 +88,10 @@ def forget_expired(service: "Service") -> None:
     with service.journal.read() as connection:
         expired = [users.user_by_key(connection, key) for key in users_with_turns_before(connection, cutoff)]
     for user in filter(None, expired):
-        forget(service, user.name, lambda connection, key: turns_between(connection, key, None, cutoff))
+        # In batches, so that other writes get their turn.
+        while user.name.tenant != STAGING_TENANT and forget(
+            service,
+            user.name,
+            lambda connection, key: turns_between(connection, key, None, cutoff, limit=2000),
+        ):
+            give_way()

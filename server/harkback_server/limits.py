@@ -9,7 +9,7 @@ from pydantic import Field
 
 from harkback_server.errors import InvalidInputError
 from harkback_server.options import SettingsGroup
-from harkback_server.turns import SECOND, UNDATED, Turn
+from harkback_server.turns import NO_CALL, SECOND, UNDATED, Role, Turn
 
 _YEAR_1900, _YEAR_2200 = -2_208_988_800 * SECOND, 7_258_118_400 * SECOND
 _time_zones = cache(available_timezones)
@@ -57,6 +57,8 @@ class Limits(SettingsGroup):
             self.check("id_characters", getattr(turn, field), within + field)
         if not (math.isfinite(turn.salience) and turn.salience > 0):
             raise InvalidInputError("must be a positive number", within + "salience")
+        if turn.role is Role.NOTE and turn.call_id != NO_CALL:
+            raise InvalidInputError("a note belongs to no call; use AddNote", within + "role")
         if turn.said_at != UNDATED:
             plausible_time(turn.said_at, within + "said_at")
         self.check_labels(turn.tags, turn.metadata, within)

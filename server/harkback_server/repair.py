@@ -34,6 +34,7 @@ def reindex(service: Service, afresh: bool, wanted: Callable[[], bool]) -> None:
     for stage in service.indexer.stages if afresh else ():
         stage.rebuild()
     _flush_everyone(service, wanted)
+    service.housekeeping.remove_old_models()
 
 
 def _flush_everyone(service: Service, wanted: Callable[[], bool]) -> dict[int, int]:

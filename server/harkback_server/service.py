@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from harkback_server.access.keyring import Keyring
-from harkback_server.data_folder import node_id, open_journal, sole_use
+from harkback_server.data_folder import join_journal, open_journal, sole_use
 from harkback_server.entities.parsing import missing_model_warning, parse_fingerprint
 from harkback_server.entities.stage import LinkStage
 from harkback_server.episodes.stage import EpisodeStage
@@ -38,7 +38,7 @@ class Service:
         with ExitStack() as opened:
             self.journal = opened.enter_context(open_journal(settings))
             opened.enter_context(sole_use(settings.data))
-            self.node = node_id(settings.data)
+            self.node = join_journal(settings.data, self.journal)
             self.keyring = Keyring(self.journal)
             self.workers = Workers(settings.indexing)
             self.sandbox = Sandbox()
@@ -75,7 +75,7 @@ class Service:
         return not self.journal.fault
 
     def problems(self) -> list[str]:
-        found = [self.journal.fault, missing_model_warning(self.settings.entities), self.housekeeping.fault]
+        found = [self.journal.fault, missing_model_warning(self.settings.entities), *self.housekeeping.faults]
         found += self.indexer.problems()
         found += [problem for stage in self.indexer.stages for problem in stage.problems()]
         return [problem for problem in found if problem]
@@ -95,6 +95,7 @@ class Service:
         name = f"parse:{parse_fingerprint(settings.entities)}"
         self.parse = ModelStage(journal, workers, name, partial(models.parse, settings.entities))
         self.link = LinkStage(journal, self.parse, settings.entities)
+        self.link.acts_on_removals = True
         self.distillation = Distillation(journal, workers, settings.facts)
         space = self.spaces.active
         self.episodes = EpisodeStage(

@@ -3,6 +3,8 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from tests.cluster import free_port
+from tests.servers import files_holding
 
 from harkback import HarkbackError, Turn
 from harkback_server.embedded import embedded
@@ -12,7 +14,6 @@ from harkback_server.journal.sqlite import SqliteJournal
 from harkback_server.journal.users import delete_user, ensure_user
 from harkback_server.turns import Turn as StoredTurn
 from harkback_server.turns import UserName
-from tests.servers import files_holding
 
 MAY = datetime(2022, 5, 1, tzinfo=UTC)
 JUNE = datetime(2022, 6, 1, tzinfo=UTC)
@@ -124,3 +125,13 @@ def test_rows_that_sqlite_moved_between_pages_leave_no_copy(tmp_path):
     assert files_holding(tmp_path, *gone) == []
     assert files_holding(tmp_path, "<u47>")
     journal.close()
+
+
+def test_a_store_that_is_down_does_not_keep_the_words_in_the_others(tmp_path):
+    down = {"url": f"http://127.0.0.1:{free_port()}"}
+    with embedded(tmp_path, vectors=down, erasure={"within_minutes": 0.01}) as client:
+        client.remember("ann", "c", "I take zopralimab.")
+        client.delete_user("ann")
+        while files_holding(tmp_path, "zopralimab") or "erasing is held up" not in str(client.status()):
+            time.sleep(0.5)
+        assert list(client.list_users()) == []

@@ -1,9 +1,10 @@
 """Turns the key of a request into what it allows."""
 
+import threading
 import time
 
 from harkback_server.access.grant import Grant, Key
-from harkback_server.errors import BadKeyError
+from harkback_server.errors import BadKeyError, UnavailableError
 from harkback_server.journal.database import Journal
 from harkback_server.journal.keys import key_digest, keys_by_digest
 
@@ -18,6 +19,8 @@ class Keyring:
         self._journal = journal
         self._keys: dict[bytes, Key] = {}
         self._read_at = -FRESH_SECONDS
+        self._failure = ""
+        self._reading = threading.Lock()
 
     @property
     def has_keys(self) -> bool:
@@ -35,9 +38,24 @@ class Keyring:
             raise BadKeyError("the API key is unknown or revoked")
         return key.grant
 
+    @property
+    def would_wait(self) -> bool:
+        """Whether the next check has to ask another machine."""
+        return self._journal.is_shared and time.monotonic() - self._read_at >= FRESH_SECONDS
+
+    def refresh(self) -> None:
+        with self._reading:
+            now = time.monotonic()
+            if now - self._read_at >= FRESH_SECONDS:
+                try:
+                    with self._journal.read() as connection:
+                        self._keys, self._failure, self._read_at = keys_by_digest(connection), "", now
+                except UnavailableError as error:
+                    self._failure, self._read_at = error.message, time.monotonic()
+
     def _current(self) -> dict[bytes, Key]:
-        now = time.monotonic()
-        if now - self._read_at >= FRESH_SECONDS:
-            with self._journal.read() as connection:
-                self._keys, self._read_at = keys_by_digest(connection), now
+        if time.monotonic() - self._read_at >= FRESH_SECONDS:
+            self.refresh()
+        if self._failure:
+            raise UnavailableError(self._failure)
         return self._keys

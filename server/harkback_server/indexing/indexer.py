@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from harkback_server import metrics
-from harkback_server.errors import ServiceError, UnavailableError
+from harkback_server.errors import UnavailableError, cause_of
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal.database import Journal
 from harkback_server.journal.progress import user_progress
@@ -131,11 +131,13 @@ class Indexer:
         with self._changed:
             for user_key, seq in targets.items():
                 task = (user_key, stage)
-                failures_before = self._failures.pop(task, None)  # the cause may have passed: try at once
-                if failures_before:
+                needed = [(user_key, each) for each in _with_all_it_follows(stage)]
+                if [
+                    self._failures.pop(each) for each in needed if each in self._failures
+                ]:  # it may have passed
                     self._schedule(user_key)
                 while user_key in self._latest and stage in self._reached and self.reached(*task) < seq:
-                    failure = self._failures.get(task)
+                    failure = next(filter(None, map(self._failures.get, needed)), None)
                     if failure and failure.count >= _FAILURES_BEFORE_GIVING_UP_A_WAIT:
                         raise UnavailableError(
                             f"{failure.cause}. Nothing is lost, and it will be tried again"
@@ -170,7 +172,8 @@ class Indexer:
             reached = stage.progress()
         finally:
             with self._changed:
-                self._reached[stage] = reached
+                if stage in self._reached or not resume:  # it may have been removed meanwhile
+                    self._reached[stage] = reached
                 self._paused[stage] -= resume
                 for user_key in self._latest:
                     self._schedule(user_key)
@@ -228,7 +231,7 @@ class Indexer:
             try:
                 up_to = self._advance(user_key, stage, after, up_to)
                 failure = None
-            except Exception as error:
+            except BaseException as error:  # a panic in a library's native code is not an Exception
                 failure = self._note_failure(task, error)
             with self._changed:
                 self._failures.pop(task, None)
@@ -262,7 +265,7 @@ class Indexer:
                     stage.advance(user, changes)
         return up_to
 
-    def _note_failure(self, task: Task, error: Exception) -> _Failure:
+    def _note_failure(self, task: Task, error: BaseException) -> _Failure:
         user_key, stage = task
         earlier = self._failures.get(task)
         count = earlier.count + 1 if earlier else 1
@@ -271,16 +274,21 @@ class Indexer:
                 "indexing failed",
                 extra={"stage": stage.name, "user_key": user_key, **describe_failure(error)},
             )
-        cause = error.message if isinstance(error, ServiceError) else type(error).__name__
         delay = min(0.1 * 2 ** min(count, 16), _LONGEST_RETRY_SECONDS)
-        return _Failure(count, time.monotonic() + delay, f"indexing is held up at {stage.kind}: {cause}")
+        return _Failure(
+            count, time.monotonic() + delay, f"indexing is held up at {stage.kind}: {cause_of(error)}"
+        )
 
     def _tick(self, stage: Stage) -> None:
         while not self._stopping.wait(_TICK_SECONDS) and stage in self._reached:
             try:
                 stage.tick()
-            except Exception as error:
+            except BaseException as error:
                 if not self._stopping.is_set():
                     log.error(
                         "background work failed", extra={"stage": stage.name, **describe_failure(error)}
                     )
+
+
+def _with_all_it_follows(stage: Stage) -> set[Stage]:
+    return {stage}.union(*map(_with_all_it_follows, stage.follows))

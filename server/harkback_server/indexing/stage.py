@@ -15,6 +15,7 @@ class Stage(ABC):
     """
 
     batch_size = 256  # changes in one `advance`
+    acts_on_removals = False  # something of a removed turn stays until `advance` has seen the removal
     is_shared = True  # its work and progress are in the journal, so one node does it for all
 
     def __init__(self, journal: Journal, name: str, follows: Sequence["Stage"] = ()) -> None:

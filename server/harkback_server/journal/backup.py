@@ -24,6 +24,7 @@ def restore(backup: Path, journal: Path) -> None:
     journal.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if any(journal.parent.iterdir()):
         raise SetupError(f"{journal.parent} is not empty; restore into a new folder")
+    journal.parent.chmod(0o700)
     with _new_file(journal) as partial:
         shutil.copyfile(backup, partial)
         if damage := damage_in(partial):

@@ -113,7 +113,10 @@ def list_calls(
         .limit(limit)
     )
     if after is not None:
-        query = query.where(tuple_(calls.c.started_at, calls.c.id) > tuple_(*map(literal, after)))
+        query = query.where(
+            tuple_(calls.c.started_at, calls.c.id)
+            > tuple_(literal(after[0]), literal(after[1], calls.c.id.type))
+        )
     return [Call(*row) for row in connection.execute(query)]
 
 

@@ -23,7 +23,7 @@ class Journal(ABC):
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.fault = ""  # why the latest write failed, until one succeeds
+        self.fault = ""  # why it last failed, until a write succeeds
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -33,7 +33,8 @@ class Journal(ABC):
                 self._begin_read(connection)
                 yield connection
         except OperationalError as error:
-            raise UnavailableError(f"the journal cannot be read: {self._cause(error)}") from error
+            self.fault = f"the journal cannot be read: {self._cause(error)}"
+            raise UnavailableError(self.fault) from error
 
     @contextmanager
     def write(self, owner: Owner = None) -> Iterator[Connection]:

@@ -10,5 +10,11 @@ def read_state(connection: Connection, name: str) -> str | None:
     return connection.scalar(select(state.c.value).where(state.c.name == name))
 
 
+def states_starting(connection: Connection, prefix: str) -> dict[str, str]:
+    return dict(
+        connection.execute(select(state.c.name, state.c.value).where(state.c.name.startswith(prefix))).all()
+    )
+
+
 def write_state(connection: Connection, name: str, value: str) -> None:
     connection.execute(upsert(state), {"name": name, "value": value})

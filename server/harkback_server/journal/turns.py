@@ -61,8 +61,10 @@ def count_turns(connection: Connection, user_key: int) -> int:
     return connection.execute(select(func.count()).where(turns.c.user_key == user_key)).scalar_one()
 
 
-def turns_between(connection: Connection, user_key: int, since: int | None, until: int | None) -> list[Turn]:
-    query = _OF_USER.order_by(turns.c.said_at, turns.c.arrival)
+def turns_between(
+    connection: Connection, user_key: int, since: int | None, until: int | None, limit: int | None = None
+) -> list[Turn]:
+    query = _OF_USER.order_by(turns.c.said_at, turns.c.arrival).limit(limit)
     if since is not None:
         query = query.where(turns.c.said_at >= since)
     if until is not None:

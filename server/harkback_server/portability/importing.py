@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _decode: Callable[[bytes], lines.Line] = msgspec.json.Decoder(lines.Line).decode
 _ORDER = (lines.TurnLine, lines.CallLine, lines.CorrectionLine, lines.EpisodeLine)
+_SPARE_NUMBERS = 10_000_000  # the indexer passes over every number, used or not
 _RECORD_BYTES_AT_ONCE = 8 << 20
 
 
@@ -130,8 +131,8 @@ class _Import:
         ]
         for turn in turns:
             self._service.limits.check_turn(turn, f"turn {turn.number}: ")
-            if (turn.role is Role.NOTE) != (turn.call_id == NO_CALL):
-                raise InvalidInputError(f"turn {turn.number}: a note has no call, and any other turn has one")
+            if turn.role is not Role.NOTE and turn.call_id == NO_CALL:
+                raise InvalidInputError(f"turn {turn.number}: only a note has no call")
         calls.insert_turns(connection, self._key, turns)
         self._turn_count += len(turns)
 
@@ -149,9 +150,13 @@ class _Import:
             used = {*line.cues, *(number for fact in line.facts for number in fact.sources or (0,))}
             if not (used <= set(line.turns) <= turns.keys()):
                 raise InvalidInputError(f"the episode at turn {line.turns[0]} points at a turn that it lacks")
-            first, last = ((turns[n].said_at, turns[n].arrival) for n in (line.turns[0], line.turns[-1]))
+            if any(turns[number].call_id != line.call_id for number in line.turns):
+                raise InvalidInputError(f"the episode at turn {line.turns[0]} has a turn of another call")
+            places = [(turns[number].said_at, turns[number].arrival) for number in line.turns]
             facts = tuple(Statement(*msgspec.structs.astuple(fact)) for fact in line.facts)
-            episode = Episode(line.call_id, line.turns, line.title, first, last, line.cues, facts)
+            episode = Episode(
+                line.call_id, line.turns, line.title, min(places), max(places), line.cues, facts
+            )
             written.append(episodes.Stored(episode, episodes.State[line.waiting_for.upper()]))
         episodes.write_episodes(connection, self._key, written)
 
@@ -165,6 +170,8 @@ class _Import:
         if self._is_numbered:
             return
         self._is_numbered = True
+        if self._header.last_number > _SPARE_NUMBERS + 100 * self._turn_count:
+            raise InvalidInputError("`last_number` is far past what the file holds")
         service, grouped = self._service, min(self._header.episodes_up_to, self._header.last_number)
         service.indexer.skip(self._key, service.episodes, grouped)
         with service.journal.write(self._key) as connection:

@@ -75,6 +75,8 @@ class Records:
                     return Written(held or Collection(0, put.collection))
                 user = ensure_user(connection, name)
                 written = store(connection, user.key, put, batches, limits.collections)
+                if written.removed:
+                    request_erasure(connection, user.key)
             self._after_write(name, removed=written.removed > 0)
             return written
 

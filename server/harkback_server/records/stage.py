@@ -13,6 +13,9 @@ from harkback_server.turns import Changes, User
 
 
 class RecordStage(Stage):
+    is_shared = False
+    acts_on_removals = True
+
     def __init__(self, journal: Journal, copies: Copies, hints: Hints, idle_seconds: float) -> None:
         super().__init__(journal, "records")
         self._copies = copies

@@ -7,7 +7,6 @@ from harkback.v1 import call_pb2 as pb
 from harkback.v1 import fact_pb2, memory_pb2
 from harkback_server import remembering
 from harkback_server.access.grant import Scope
-from harkback_server.errors import InvalidInputError
 from harkback_server.journal.turns import turns_before
 from harkback_server.journal.users import find_user
 from harkback_server.rpc import wire
@@ -16,7 +15,7 @@ from harkback_server.rpc.fact import FactServicer
 from harkback_server.rpc.lanes import Lane
 from harkback_server.rpc.recall import answer_recall, read_question
 from harkback_server.service import Service
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 _TURNS_IN_PROMPT = 50
 _TURNS_FOR_FOLLOW_UPS = 4
@@ -80,8 +79,6 @@ class CallMemory:
         limits.id(message.turn.id, "turn.id")
         wire.read_request_id(message.request_id, limits)
         turn = wire.read_turn(message.turn, self._start.call_id, limits, "turn.")
-        if turn.role is Role.NOTE:
-            raise InvalidInputError("a note belongs to no call; use AddNote", "turn.role")
         self._note(turn)
         return turn
 

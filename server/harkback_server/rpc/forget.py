@@ -1,13 +1,15 @@
 """Forget's request, and the one target that it names."""
 
+from sqlalchemy import Connection
+
 from harkback.v1 import memory_pb2 as pb
-from harkback_server.errors import InvalidInputError
+from harkback_server.errors import InvalidInputError, NotFoundError
 from harkback_server.forgetting import Target, forget, turns_that_mention
 from harkback_server.journal.turns import list_turns, turns_between, turns_by_id, turns_by_number
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
 from harkback_server.service import Service
-from harkback_server.turns import NO_CALL, UserName
+from harkback_server.turns import NO_CALL, Turn, UserName
 
 _MOST_LISTED = 1_000
 
@@ -32,10 +34,16 @@ def _read_target(service: Service, name: UserName, request: pb.ForgetRequest, ca
             raise InvalidInputError("must be after `since`", "until")
         return lambda connection, key: turns_between(connection, key, since, until)
     if request.entity_id:
-        numbers = turns_that_mention(service, 
-            name, limits.id(request.entity_id, "entity_id"), lambda: caller.waiting
+        numbers = turns_that_mention(
+            service, name, limits.id(request.entity_id, "entity_id"), lambda: caller.waiting
         )
-        return lambda connection, key: list(turns_by_number(connection, key, numbers).values())
+
+        def its_turns(connection: Connection, key: int) -> list[Turn]:
+            if not numbers:  # raised only here, since the retry of a success finds none either
+                raise NotFoundError("the user has no entity with that id", "entity_id")
+            return list(turns_by_number(connection, key, numbers).values())
+
+        return its_turns
     if request.note_ids:
         call_id, ids = NO_CALL, wire.read_ids(request.note_ids, limits, "note_ids")
     else:

@@ -4,6 +4,7 @@ A method is named as its call in snake case, takes `(request, caller)`, and is m
 function or generator runs in its lane. One that takes a stream is `async`, and uses `caller.run`.
 """
 
+import asyncio
 import inspect
 import re
 import time
@@ -57,6 +58,8 @@ def _method_handler(method: MethodDescriptor, function: Any, gate: Gate) -> "grp
     async def admitted(context: Context) -> AsyncIterator[Caller]:
         started, caller = time.perf_counter(), None
         try:
+            if gate.keyring.would_wait:
+                await asyncio.to_thread(gate.keyring.refresh)
             caller = Caller(gate, context)
             caller.require(terms.scope)
             yield caller

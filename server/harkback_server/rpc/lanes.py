@@ -1,6 +1,7 @@
 """Threads for requests. Each kind of work has its own, so that slow work cannot starve a live call."""
 
 import asyncio
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -32,26 +33,27 @@ class Lanes:
         self._pools = {
             lane: ThreadPoolExecutor(count, f"harkback-{lane.name}") for lane, count in _THREADS.items()
         }
-        self._admitted: Counter[tuple[Lane, str]] = Counter()
+        self._waiting: Counter[tuple[Lane, str]] = Counter()
         self._shares: dict[Lane, defaultdict[str, asyncio.Semaphore]] = {
             lane: defaultdict(lambda count=count: asyncio.Semaphore(count // 2))  # type: ignore[misc]
             for lane, count in _THREADS.items()
         }
 
     async def run(self, lane: Lane, tenant: str, function: Callable[..., T], *arguments: object) -> T:
-        if self._admitted[lane, tenant] >= self._most_waiting + _THREADS[lane] // 2:
+        if self._waiting[lane, tenant] >= self._most_waiting:
             raise BusyError("too many requests are waiting (limits.waiting_requests)", retry_after=0.25)
-        self._admitted[lane, tenant] += 1
+        loop, share = asyncio.get_running_loop(), self._shares[lane][tenant]
+        self._waiting[lane, tenant] += 1
         try:
-            async with self._shares[lane][tenant]:
-                work = (
-                    (_ahead_of_the_background, function, *arguments)
-                    if lane is Lane.LIVE
-                    else (function, *arguments)
-                )
-                return await asyncio.get_running_loop().run_in_executor(self._pools[lane], *work)  # type: ignore[arg-type]
+            await share.acquire()
         finally:
-            self._admitted[lane, tenant] -= 1
+            self._waiting[lane, tenant] -= 1
+        work = _ahead_of_the_background if lane is Lane.LIVE else operator.call
+        running = loop.run_in_executor(self._pools[lane], work, function, *arguments)
+        # A cancelled request's thread runs on, and holds its place in the share until it ends.
+        running.add_done_callback(lambda done: (share.release(), done.cancelled() or done.exception()))
+        result: T = await asyncio.shield(running)
+        return result
 
     def close(self) -> None:
         for pool in self._pools.values():

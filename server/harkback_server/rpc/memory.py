@@ -19,7 +19,7 @@ from harkback_server.rpc.handlers import rpc
 from harkback_server.rpc.lanes import Lane
 from harkback_server.rpc.recall import answer_recall
 from harkback_server.service import Service
-from harkback_server.turns import NO_CALL, Role, Turn
+from harkback_server.turns import NO_CALL, Turn
 
 _MOST_LIVE_TURNS = 32  # a larger write is an import, and keeps out of the live calls' lane
 _NEIGHBOURS = 3
@@ -135,8 +135,6 @@ class MemoryServicer:
         turns: list[Turn] = []
         for place, message in enumerate(request.turns):
             turn = wire.read_turn(message, call_id, self._limits, f"turns[{place}].")
-            if turn.role is Role.NOTE:
-                raise InvalidInputError("a note belongs to no call; use AddNote", f"turns[{place}].role")
             turns.append(turn if turn.id else replace(turn, id=f"{digest}-{place}"))
             if place % 64 == 63:
                 give_way()

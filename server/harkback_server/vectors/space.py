@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +14,7 @@ from harkback_server.indexing.indexer import Indexer
 from harkback_server.indexing.model_stage import ModelStage
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal.database import Journal
-from harkback_server.journal.state import read_state, write_state
+from harkback_server.journal.state import read_state, states_starting, write_state
 from harkback_server.journal.users import latest_changes
 from harkback_server.language.analysis import analysis_fingerprint
 from harkback_server.language.embedder import Embedder, load_embedder
@@ -71,14 +72,33 @@ class VectorSpaces:
         self.active = self._open(old or settings.embedding)
         self.next = self._open(settings.embedding) if old else None
         self._record(self.active)
-        for name in set(self._embedded.names()) - {space.vectors.index_name for space in self.all}:
-            self._embedded.destroy(name)
+        self.remove_stray_files()
         if old:
             log.warning("the embedding model has changed; the old one answers until the new index is built")
 
     @property
     def all(self) -> list[VectorSpace]:
         return [space for space in (self.active, self.next) if space]
+
+    def remove_stray_files(self) -> None:
+        """Embedded indexes that are out of use, or that a crash left half built."""
+        with ExitStack() as held:
+            for space in self.all:
+                held.enter_context(space.vectors.rebuilding)
+            for name in set(self._embedded.names()) - {space.vectors.index_name for space in self.all}:
+                self._embedded.destroy(name)
+
+    def remove_old_collections(self) -> None:
+        """Those of earlier models on the Qdrant server, which no deletion reaches any more."""
+        if self._home:
+            return
+        with self._journal.read() as connection:
+            recorded = states_starting(connection, "vectors::")
+        for state, name in recorded.items():
+            if name and not any(state.endswith(space.analysis.name) for space in self.all):
+                self._store.destroy(name)
+                with self._journal.write() as connection:
+                    write_state(connection, state, "")
 
     def swap_if_ready(self) -> None:
         new = self.next

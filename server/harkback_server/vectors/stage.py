@@ -46,6 +46,7 @@ class VectorStage(Stage):
         """`node` is empty when all nodes share the store."""
         super().__init__(journal, "vectors", follows=[analysis])
         self.is_shared = not node
+        self.acts_on_removals = not isinstance(store, EmbeddedStore)  # which is built afresh
         self._state = f"vectors:{node}:{analysis.name}"
         self._workers, self._indexer, self._store = workers, indexer, store
         self._model, self._width = analysis.name, width
@@ -53,10 +54,10 @@ class VectorStage(Stage):
         self._index_name = ""
         self._unsaved: dict[int, int] = {}
         self._linked: dict[int, int] = {}  # how far the search graphs reach
-        self._needs_graphs = False
+        self._needs_graphs = self._is_retired = False
         self._saved_at = time.monotonic()
         self._saving = threading.RLock()
-        self._rebuilding = threading.RLock()
+        self.rebuilding = threading.RLock()
         try:
             self._open()
         except UnavailableError as error:
@@ -67,7 +68,7 @@ class VectorStage(Stage):
         index = self._index
         try:
             return index.nearest(user_key, vector, count) if index else None
-        except Exception as error:
+        except BaseException as error:
             self._give_up(index, error)
             return None
 
@@ -81,7 +82,7 @@ class VectorStage(Stage):
         try:
             index.add(user.key, vectors)
             index.remove(user.key, changes.removed)
-        except Exception as error:
+        except BaseException as error:
             if not (isinstance(error, UnavailableError) and isinstance(self._store, EmbeddedStore)):
                 self._give_up(index, error)
             raise
@@ -91,7 +92,7 @@ class VectorStage(Stage):
 
     def tick(self) -> None:
         if self._index is None:
-            with self._rebuilding, self._indexer.paused(self), self._saving:
+            with self.rebuilding, self._indexer.paused(self), self._saving:
                 self._open()
         elif self._needs_graphs and not self._indexer.backlog(self) > _MOST_UNLINKED_CHANGES // 10:
             self._build_graphs()
@@ -124,7 +125,9 @@ class VectorStage(Stage):
 
     def rebuild(self) -> None:
         """Builds a new index and swaps it in. A server's index starts empty, and the indexer fills it."""
-        with self._rebuilding:
+        with self.rebuilding:
+            if self._is_retired:
+                return
             name = _new_name()
             try:
                 reached: dict[int, int] = {}
@@ -145,8 +148,8 @@ class VectorStage(Stage):
 
     def retire(self) -> None:
         """Removes the index for good, once another model has taken over."""
-        with self._rebuilding, self._saving:
-            index, self._index = self._index, None
+        with self.rebuilding, self._saving:
+            index, self._index, self._is_retired = self._index, None, True
             self._discard(index, self._index_name)
 
     def close(self) -> None:
@@ -158,6 +161,8 @@ class VectorStage(Stage):
                 index.close()
 
     def _open(self) -> None:
+        if self._is_retired:
+            return
         with self.journal.claim(0, self._state):
             self._open_or_create()
 
@@ -192,7 +197,7 @@ class VectorStage(Stage):
                 drop_progress(connection, [f"vectors:{name}", f"linked:{name}"])
 
     def _build_graphs(self) -> None:
-        with self._rebuilding:
+        with self.rebuilding:
             if self._needs_graphs:
                 self.rebuild()
 
@@ -202,8 +207,8 @@ class VectorStage(Stage):
             reached = dict(self._unsaved)
             if reached and self._index:
                 self._index.save()
-                with self.journal.write() as connection:
-                    for user_key, seq in reached.items():
+                with self.journal.write(min(reached)) as connection:  # users are locked in rising order
+                    for user_key, seq in sorted(reached.items()):
                         record_progress(connection, user_key, self.name, seq)
                 for user_key, seq in reached.items():
                     if (newer := self._unsaved.pop(user_key)) != seq:
@@ -214,8 +219,8 @@ class VectorStage(Stage):
             raise UnavailableError("Qdrant is failing")
         return self._index
 
-    def _give_up(self, index: VectorIndex | None, error: Exception) -> None:
-        """The next tick opens the index again, or starts a new one."""
+    def _give_up(self, index: VectorIndex | None, error: BaseException) -> None:
+        """The next tick opens the index again, or starts a new one. A panic is not an Exception."""
         if index is not None and index is self._index:
             self._index = None
             log.error("Qdrant failed", extra=describe_failure(error))

@@ -104,3 +104,13 @@ def test_a_turn_that_breaks_the_model_or_its_process_does_not_stop_the_others(jo
             b"two",
             b"three",
         ]
+
+
+def test_a_wait_ends_when_an_earlier_stage_keeps_failing(journal, indexer):
+    targets = store(journal, "ann", ["hello"])
+    first, second = Recorder(journal), Recorder(journal)
+    first.broken.set()
+    second.name, second.follows = "second", [first]
+    indexer.start([first, second])
+    with pytest.raises(UnavailableError, match="recorder"):
+        indexer.wait_for(second, targets, forever)

@@ -197,6 +197,14 @@ def test_calls_are_listed_oldest_first_and_a_late_turn_opens_an_ended_one(client
     assert (old.last_said_at.seconds - old.started_at.seconds, new.turn_count, new.ended) == (60, 2, False)
 
 
+def test_calls_come_in_pages(stub, client, user):
+    for call in "abc":
+        client.remember(user, call, Turn("hello", said_at=MARCH))
+    first = stub.ListCalls(memory_pb2.ListCallsRequest(user_id=user, page_size=2))
+    second = stub.ListCalls(memory_pb2.ListCallsRequest(user_id=user, page_token=first.next_page_token))
+    assert ([call.id for call in (*first.calls, *second.calls)], second.next_page_token) == (list("abc"), "")
+
+
 def test_reading_around_a_turn_stays_in_its_call(client, user):
     client.remember(user, "c", [Turn(str(n), id=str(n), said_at=MARCH) for n in range(6)])
     client.remember(user, "other", Turn("elsewhere", said_at=MARCH))
