@@ -39,7 +39,7 @@ class Purger:
             self._lock.release()
 
     def purge(self, wanted: Callable[[], bool], patient: Callable[[], bool] = lambda: True) -> None:
-        """A stage that fails, or outlasts `patient`, does not hold up the others. It all stays pending then."""
+        """A stage that fails, or outlasts `patient`, holds up no other. All stays pending then."""
         service = self._service
         with self.alone(wanted):
             with service.journal.read() as connection:

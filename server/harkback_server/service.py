@@ -95,7 +95,6 @@ class Service:
         name = f"parse:{parse_fingerprint(settings.entities)}"
         self.parse = ModelStage(journal, workers, name, partial(models.parse, settings.entities))
         self.link = LinkStage(journal, self.parse, settings.entities)
-        self.link.acts_on_removals = True
         self.distillation = Distillation(journal, workers, settings.facts)
         space = self.spaces.active
         self.episodes = EpisodeStage(

@@ -26,6 +26,8 @@ _WINDOW = 256  # sequence numbers read at once
 
 
 class LinkStage(Stage):
+    acts_on_removals = True
+
     def __init__(self, journal: Journal, parse: Stage, settings: EntitySettings) -> None:
         super().__init__(journal, f"link:{_VERSION}:{parse.name}", follows=[parse])
         self._parse = parse.name
