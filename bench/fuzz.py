@@ -9,6 +9,7 @@ and the log are then kept, and `python -m bench.fuzz TARGET --replay FILE` runs 
 
 import argparse
 import os
+import random
 import re
 import subprocess
 import sys
@@ -23,6 +24,15 @@ from bench.fuzz_targets import TARGETS
 _LONGEST_INPUT = 8192  # bytes
 _HANG_SECONDS = 10
 _MEMORY_MIB = 2048
+
+_VALUE = re.compile(rb'"[^"]*"|-?\d+(?:\.\d+)?|true|false|null|\[[^\[\]]*\]|\{[^{}]*\}')
+_ODD_VALUES = [
+    *b'null true [] [[]] [null] {} "" "\\ud800" "\\u0000" 0 -1 13 31 60 9999 1e18 1e999 1e-999 NaN'.split(),
+    *(b"9" * digits for digits in (10, 19, 400, 5000)),
+    b'"0001-01-01T00:00:00+14:00"',
+    b'"9999-12-31T23:59:59-12:00"',
+    *(text.encode() for text in ("²", "٣", "½", "İ", "ß")),
+]
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,8 @@ def fuzz(target: str, seconds: int, findings: Path) -> Outcome:
             "max_len": _LONGEST_INPUT,
             "timeout": _HANG_SECONDS,
             "rss_limit_mb": _MEMORY_MIB,
+            "len_control": 100,  # short inputs first; a mutator of our own would turn that off
+            "mutate_depth": 2,
             "dict": dictionary,
             "artifact_prefix": findings / f"{target}-",
             "print_final_stats": 1,
@@ -65,8 +77,18 @@ def drive(target: str) -> None:
 
     with atheris.instrument_imports(include=["harkback_server", "harkback_graph"]):
         check = TARGETS[target]()
-    atheris.Setup(sys.argv, check)
+
+    def mutate(data: bytes, longest: int, seed: int) -> bytes:
+        return (_swap_a_value(data, random.Random(seed)) or atheris.Mutate(data, longest))[:longest]
+
+    atheris.Setup(sys.argv, check, custom_mutator=mutate)
     atheris.Fuzz()
+
+
+def _swap_a_value(data: bytes, chance: random.Random) -> bytes | None:
+    """Half of the time. Changing single bytes seldom gives JSON that is still valid, or an extreme number."""
+    found = _VALUE.search(data, chance.randrange(len(data) + 1)) if chance.random() < 0.5 else None
+    return found and data[: found.start()] + chance.choice(_ODD_VALUES) + data[found.end() :]
 
 
 def _write_seeds(target: str, folder: Path) -> tuple[Path, Path]:
