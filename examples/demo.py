@@ -16,7 +16,7 @@ QUESTIONS = [
     "Where do I live?",
     "Do I like the window seat?",
     "Shall I get the satay tonight?",
-    "What did the doctor who gave me the blood pressure pills warn me about?",
+    "What can't I have because of my blood pressure tablets?",
     "What's my passport number?",
 ]
 
