@@ -112,7 +112,8 @@ class KuzuStore:
             self._each_row(
                 tabulate([(update.user_key, *astuple(update.after)) for update in updates], _OWNERS),
                 "MERGE (o:Owner {owner: owner}) "
-                "SET o.version = version, o.seq = seq, o.links = links, o.episodes = episodes, o.newest = newest",
+                "SET o.version = version, o.seq = seq, o.links = links, "
+                "o.episodes = episodes, o.newest = newest",
             )
 
     def checkpoint(self, log_bytes: int) -> bool:

@@ -1,6 +1,6 @@
 """A user's graph with the turns folded away: entities, joined when they are mentioned together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,6 +17,9 @@ MENTIONED_WITH = "mentioned_with"
 _WINDOW = 8
 _FAR = np.iinfo(np.int8).max
 
+# Gives the times at which turns with these numbers were said.
+Clock = Callable[[Integers], Integers]
+
 
 @dataclass(frozen=True, slots=True)
 class Edge:
@@ -25,7 +28,7 @@ class Edge:
     subject: int  # a node
     predicate: str
     object: int
-    turns: Integers  # the turns that say so
+    turns: Integers  # the turns that say so, oldest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +41,12 @@ class Neighbourhood:
 class Network:
     """A snapshot: it does not follow later changes of the graph."""
 
-    def __init__(self, graph: UserGraph) -> None:
+    def __init__(self, graph: UserGraph, clock: Clock) -> None:
         size = len(graph.ids.values)
         first, second, turns = _pairs(graph)
         self._size = size
         pairs = np.minimum(first, second).astype(np.int64) * size + np.maximum(first, second)
-        order = np.lexsort((turns, pairs))
+        order = np.lexsort((turns, clock(turns), pairs))
         pairs, turns = pairs[order], turns[order]
         distinct = (np.diff(pairs, prepend=-1) != 0) | (np.diff(turns, prepend=-1) != 0)
         self._pairs, self._turns = pairs[distinct], turns[distinct]
@@ -131,10 +134,10 @@ class Network:
         return distances
 
 
-def typed_edges(graph: UserGraph, rows: Integers) -> list[Edge]:
+def typed_edges(graph: UserGraph, rows: Integers, clock: Clock) -> list[Edge]:
     """These rows of the graph's relations, with repeats gathered into one edge."""
     columns = [graph.relations[name][rows] for name in ("turn", "object", "predicate", "subject")]
-    table = np.stack(columns)[:, np.lexsort(columns)]
+    table = np.stack(columns)[:, np.lexsort([columns[0], clock(columns[0]), *columns[1:]])]
     starts = np.flatnonzero(np.diff(table[1:], prepend=-1).any(axis=0)).tolist()
     return [
         Edge(subject, graph.kinds.values[predicate], object, table[0, start:stop])

@@ -1,5 +1,7 @@
 """One user's graph in memory: which turns mention which entities, and how entities are related."""
 
+import sys
+from collections import defaultdict
 from itertools import repeat
 from typing import Any
 
@@ -115,17 +117,10 @@ class UserGraph:
         return np.unique(self.mentions["turn"][self.mentions.find("node", [node])])
 
     def mention(self, row: int) -> Mention:
-        table = self.mentions
-        return Mention(
-            entity=self.ids.values[table["node"][row]],
-            start=int(table["start"][row]),
-            end=int(table["stop"][row]),
-            text=self.texts.values[table["text"][row]],
-            key=self.keys.values[table["key"][row]],
-            type=self.kinds.values[table["type"][row]],
-            form=Form(table["form"][row]),
-            confidence=float(table["confidence"][row]),
-        )
+        columns = self.mentions.cells("node", "start", "stop", "text", "key", "type", "form", "confidence")
+        node, start, stop, text, key, type, form, confidence = [column[row] for column in columns]
+        words = self.texts.values[text], self.keys.values[key], self.kinds.values[type]
+        return Mention(self.ids.values[node], start, stop, *words, Form(form), confidence)
 
     def entity(self, node: int) -> Entity:
         if node not in self._described:
@@ -133,28 +128,21 @@ class UserGraph:
         return self._described[node]
 
     def _describe(self, node: int) -> Entity:
-        mentions, labels, id = self.mentions, self.labels, self.ids.values[node]
-        rows = mentions.find("node", [node])
-        rows = rows[np.lexsort((mentions["start"][rows], mentions["turn"][rows]))]
-        wordings = (mentions["text"][rows].astype(np.int64) << 32) + (mentions["type"][rows] << 4)
-        _, firsts, counts = np.unique(
-            wordings + mentions["form"][rows], return_index=True, return_counts=True
-        )
+        id = self.ids.values[node]
+        rows = self.mentions.find_one("node", node, sys.maxsize)
+        turns, starts, texts, types, forms = self.mentions.cells("turn", "start", "text", "type", "form")
+        wordings = defaultdict(list)
+        for row in sorted(rows, key=lambda row: (turns[row], starts[row])):
+            wordings[texts[row], types[row], forms[row]].append(row)
         share = min(1.0, _DESCRIBING_MENTIONS / len(rows))
         sample = [
             mention
-            for first, count in sorted(zip(firsts.tolist(), counts.tolist(), strict=True))
-            for mention in repeat(self.mention(rows[first]), max(1, round(count * share)))
+            for same in wordings.values()
+            for mention in repeat(self.mention(same[0]), max(1, round(len(same) * share)))
         ]
-        given = [
-            Label(
-                id,
-                self.texts.values[labels["text"][row]],
-                bool(labels["is_name"][row]),
-                int(labels["rank"][row]),
-            )
-            for row in labels.find("node", [node])
-        ]
+        names, is_name, ranks = self.labels.cells("text", "is_name", "rank")
+        labels = self.labels.find_one("node", node, sys.maxsize)
+        given = [Label(id, self.texts.values[names[row]], is_name[row], ranks[row]) for row in labels]
         return describe_entity(id, sample, given)
 
     def _count(self, rows: Integers, change: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from harkback_graph.columns import Integers
 from harkback_graph.entities import LISTED_CONFIDENCE, SPEAKER, Mention
-from harkback_graph.network import MENTIONED_WITH, Edge, typed_edges
+from harkback_graph.network import MENTIONED_WITH, Edge, Network, typed_edges
 from harkback_graph.picture import Picture, ShownEdge, ShownEntity
 from harkback_graph.search import resolve_entity
 from harkback_server.errors import NotFoundError
@@ -72,7 +72,7 @@ class Atlas:
             places = zip(*(table[name][rows].tolist() for name in ("turn", "start", "stop")), strict=True)
             for place, row in sorted(zip(places, rows.tolist(), strict=True)):
                 if place > after:
-                    yield self.history.turns[self.history.rows_of(place[:1])[0]], self.graph.mention(row)
+                    yield self._turn(place[0]), self.graph.mention(row)
 
     def timeline(
         self, node: int, newest_first: bool, after: tuple[int, int] | None = None
@@ -93,14 +93,14 @@ class Atlas:
     def relations(self, node: int) -> Picture:
         table = self.graph.relations
         rows = np.union1d(table.find("subject", [node]), table.find("object", [node]))
-        edges = sorted(typed_edges(self.graph, rows), key=lambda edge: -len(edge.turns))
+        edges = sorted(typed_edges(self.graph, rows, self._clock), key=lambda edge: -len(edge.turns))
         return self._draw({node: 0}, edges[:_MOST_RELATIONS])
 
     def neighbours(self, node: int, degrees: int, limit: int) -> tuple[Picture, int]:
         """Also how many neighbours there are in all."""
-        around = self.graph.network.neighbourhood(node, degrees, limit)
+        around = self._network.neighbourhood(node, degrees, limit)
         nodes = list(around.distances)
-        pairs = [*around.ties, *self.graph.network.pairs_among(nodes, _STRONGEST_PAIRS)]
+        pairs = [*around.ties, *self._network.pairs_among(nodes, _STRONGEST_PAIRS)]
         return self._draw(around.distances, self._edges(self._relations_among(nodes), pairs)), around.total
 
     def paths(self, start: int, goal: int, degrees: int, limit: int) -> list[Picture]:
@@ -110,26 +110,38 @@ class Atlas:
 
         return [
             self._draw({node: distance for distance, node in enumerate(path)}, [*map(step, pairwise(path))])
-            for path in self.graph.network.paths(start, goal, degrees, limit)
+            for path in self._network.paths(start, goal, degrees, limit)
         ]
 
     def picture(self, nodes: Sequence[int], every_edge: bool = False, with_speakers: bool = True) -> Picture:
-        pairs = self.graph.network.pairs_among(nodes, None if every_edge else _STRONGEST_PAIRS)
+        pairs = self._network.pairs_among(nodes, None if every_edge else _STRONGEST_PAIRS)
         speaker = self.graph.ids.known([SPEAKER] if with_speakers else []).tolist()
         edges = self._edges(self._relations_among([*nodes, *speaker]), pairs)
         return self._draw(dict.fromkeys(nodes, 0), edges)
+
+    @property
+    def _network(self) -> Network:
+        return self.graph.network(self._clock)
+
+    def _clock(self, numbers: Integers) -> Integers:
+        return self.history.said_at[self.history.rows_of(numbers)]
+
+    def _turn(self, number: int) -> Turn:
+        row = self.history.row_of(number)
+        assert row is not None  # the graph and the history catch up from one snapshot
+        return self.history.turns[row]
 
     def _relations_among(self, nodes: Sequence[int]) -> list[Edge]:
         table = self.graph.relations
         rows = table.find("subject", nodes)
         objects = table["object"][rows]
-        return typed_edges(self.graph, rows[np.isin(objects, nodes) & (objects != table["subject"][rows])])
+        return typed_edges(
+            self.graph, rows[np.isin(objects, nodes) & (objects != table["subject"][rows])], self._clock
+        )
 
     def _edges(self, relations: list[Edge], pairs: Iterable[tuple[int, int]]) -> list[Edge]:
         related = {frozenset((edge.subject, edge.object)) for edge in relations}
-        return relations + self.graph.network.edges(
-            [pair for pair in pairs if frozenset(pair) not in related]
-        )
+        return relations + self._network.edges([pair for pair in pairs if frozenset(pair) not in related])
 
     def _draw(self, distances: Mapping[int, int], edges: Sequence[Edge]) -> Picture:
         """Adds the entities at the edges' ends. An edge from "I" becomes one for each who said so."""
@@ -137,33 +149,34 @@ class Atlas:
         speakers: dict[str, ShownEntity] = {}
         shown = []
         for edge in edges:
-            rows = self.history.rows_of(edge.turns)
-            ends = [node for node in (edge.subject, edge.object) if self.graph.ids.values[node] != SPEAKER]
-            if not all(self.graph.mention_counts[node] for node in ends):
-                continue
-            entities |= {node: self.show(node) for node in ends if node not in entities}
-            for speaker, said in self._by_speaker(rows) if len(ends) < 2 else [(None, rows)]:
-                if speaker:
+            ends = (edge.subject, edge.object)
+            for node in ends:
+                if node not in entities and self.graph.mention_counts[node]:
+                    entities[node] = self.show(node)
+            subject, object = map(entities.get, ends)
+            if subject and object:
+                shown.append(self._date(subject.id, edge.predicate, object.id, edge.turns))
+            elif all(node in entities or self.graph.ids.values[node] == SPEAKER for node in ends):
+                for speaker, numbers in self._by_speaker(edge.turns).items():
                     speakers[speaker.id] = speaker
-                subject, object = (entities.get(node, speaker) for node in (edge.subject, edge.object))
-                assert subject and object  # noqa: PT018
-                shown.append(self._date(subject.id, edge.predicate, object.id, said))
+                    shown.append(
+                        self._date((subject or speaker).id, edge.predicate, (object or speaker).id, numbers)
+                    )
         return Picture([*entities.values(), *speakers.values()], shown)
 
-    def _by_speaker(self, rows: Integers) -> list[tuple[ShownEntity | None, Integers]]:
+    def _by_speaker(self, numbers: Integers) -> dict[ShownEntity, Integers]:
         said = defaultdict(list)
-        for row in rows.tolist():
-            said[speaker_of(self.history.turns[row])].append(row)
-        return [(speaker_entity(name), np.array(rows)) for name, rows in said.items()]
+        for number, row in zip(numbers.tolist(), self.history.rows_of(numbers).tolist(), strict=True):
+            said[speaker_of(self.history.turns[row])].append(number)
+        return {speaker_entity(name): np.array(some) for name, some in said.items()}
 
-    def _date(self, subject_id: str, predicate: str, object_id: str, rows: Integers) -> ShownEdge:
-        times = self.history.said_at[rows]
-        order = times.argsort(kind="stable")[::-1]
-        latest = order[: 1 if predicate == MENTIONED_WITH else _RELATION_SOURCES]
-        turns = [self.history.turns[row] for row in rows[latest].tolist()]
-        sources = tuple((turn.call_id, turn.id) for turn in turns)
+    def _date(self, subject_id: str, predicate: str, object_id: str, numbers: Integers) -> ShownEdge:
+        count = 1 if predicate == MENTIONED_WITH else _RELATION_SOURCES
+        latest = [self._turn(number) for number in numbers[: -count - 1 : -1].tolist()]
+        first = latest[-1] if len(numbers) <= count else self._turn(numbers.item(0))
+        sources = tuple((turn.call_id, turn.id) for turn in latest)
         return ShownEdge(
-            subject_id, predicate, object_id, len(rows), int(times[order[-1]]), turns[0].said_at, sources
+            subject_id, predicate, object_id, len(numbers), first.said_at, latest[0].said_at, sources
         )
 
 

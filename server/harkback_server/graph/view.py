@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sqlalchemy import Connection
 
 from harkback_graph.kuzu_store import Progress
-from harkback_graph.network import Network
+from harkback_graph.network import Clock, Network
 from harkback_graph.tables import LinkTables, tabulate_links
 from harkback_graph.user_graph import UserGraph
 from harkback_server.journal.links import changed_links
@@ -27,10 +27,9 @@ class GraphView(UserGraph):
     def nbytes(self) -> int:
         return super().nbytes + (self._network.nbytes if self._network else 0)
 
-    @property
-    def network(self) -> Network:
+    def network(self, clock: Clock) -> Network:
         """Built when exploration first needs it after a change. Recall never does."""
-        self._network = self._network or Network(self)
+        self._network = self._network or Network(self, clock)
         return self._network
 
     def catch_up(self, connection: Connection, user: User) -> None:
