@@ -34,6 +34,7 @@ from harkback_server.recall.question import Decay, Question
 from harkback_server.recall.rank import rank
 from harkback_server.recall.ranker import load_ranker
 from harkback_server.recall.seeds import find_seeds
+from harkback_server.recall.signals import describe_candidates
 from harkback_server.recall.ties import QUERY, SIGNALS, WEIGHTS_FILE, find_ties
 from harkback_server.recall.understand import understand
 from harkback_server.tuning.cached_embedder import with_cache
@@ -77,7 +78,9 @@ def read_cases(path, embedder, ranker):
         if evidence and not others and not topic.only_time:
             probe = make_probe(history, topic, embedder)
             seeds = find_seeds(history, probe, history.alive, lambda *_: None, question.limit)
-            hits, _ = rank(history, question, probe, seeds, history.alive, ranker)
+            hits, _ = rank(
+                history, question, describe_candidates(history, probe, seeds, history.alive), ranker
+            )
             yield Case(
                 path.parent.name, path.name, labels.kind, history, graph, question, probe, hits, evidence
             )
