@@ -83,9 +83,15 @@ class FactCalls:
         durable: bool | None = None,
         timeout: float | None = None,
     ) -> Exchange[pb.CorrectFactResponse]:
-        """Changes what is given. The fact gets a new id, and later distillation does not undo the change."""
+        """Changes what is given. New text gives the fact a new id. Distillation does not undo it."""
         request = pb.CorrectFactRequest(
-            user_id=user_id, fact_id=fact_id, text=text, bank=bank, tags=strings(tags), durable=durable
+            user_id=user_id,
+            fact_id=fact_id,
+            text=text,
+            bank=bank,
+            tags=strings(tags),
+            durable=durable,
+            request_id=new_id(),
         )
         return Exchange(request, pb.CorrectFactResponse, timeout)
 
@@ -103,7 +109,9 @@ class FactCalls:
     ) -> Exchange[pb.DeleteFactResponse]:
         """The turns that it was drawn from stay: `forget` removes those."""
         return Exchange(
-            pb.DeleteFactRequest(user_id=user_id, fact_id=fact_id), pb.DeleteFactResponse, timeout
+            pb.DeleteFactRequest(user_id=user_id, fact_id=fact_id, request_id=new_id()),
+            pb.DeleteFactResponse,
+            timeout,
         )
 
     @many

@@ -38,7 +38,7 @@ class Fact(_message.Message):
     LAST_SAID_AT_FIELD_NUMBER: _builtins.int
     UNTIL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Names it in edits. A correction gives a new one."""
+    """Names it in edits. A correction of its text gives a new one."""
     text: _builtins.str
     """One sentence that can be read alone."""
     bank: _builtins.str
@@ -48,7 +48,7 @@ class Fact(_message.Message):
     pinned: _builtins.bool
     """Set by PinFact."""
     written: _builtins.bool
-    """It was added or corrected through this service, not distilled."""
+    """Its text was given through this service, not distilled."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What it is about, such as "home" or "food allergy"."""
@@ -408,6 +408,7 @@ class CorrectFactRequest(_message.Message):
     BANK_FIELD_NUMBER: _builtins.int
     TAGS_FIELD_NUMBER: _builtins.int
     DURABLE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Required."""
     fact_id: _builtins.str
@@ -418,6 +419,8 @@ class CorrectFactRequest(_message.Message):
     """The right bank."""
     durable: _builtins.bool
     """Whether it will always matter."""
+    request_id: _builtins.str
+    """See RememberRequest."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The right tags."""
@@ -431,10 +434,11 @@ class CorrectFactRequest(_message.Message):
         bank: _builtins.str = ...,
         tags: _abc.Iterable[_builtins.str] | None = ...,
         durable: _builtins.bool | None = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_durable", b"_durable", "durable", b"durable"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_durable", b"_durable", "bank", b"bank", "durable", b"durable", "fact_id", b"fact_id", "tags", b"tags", "text", b"text", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_durable", b"_durable", "bank", b"bank", "durable", b"durable", "fact_id", b"fact_id", "request_id", b"request_id", "tags", b"tags", "text", b"text", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__durable: _TypeAlias = _typing.Literal["durable"]  # noqa: Y015
     _WhichOneofArgType__durable: _TypeAlias = _typing.Literal["_durable", b"_durable"]  # noqa: Y015
@@ -451,7 +455,7 @@ class CorrectFactResponse(_message.Message):
     FACT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def fact(self) -> Global___Fact:
-        """It has a new id."""
+        """New words give it a new id."""
 
     def __init__(
         self,
@@ -530,19 +534,23 @@ class DeleteFactRequest(_message.Message):
 
     USER_ID_FIELD_NUMBER: _builtins.int
     FACT_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Required."""
     fact_id: _builtins.str
     """Required."""
+    request_id: _builtins.str
+    """See RememberRequest."""
     def __init__(
         self,
         *,
         user_id: _builtins.str = ...,
         fact_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact_id", b"fact_id", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact_id", b"fact_id", "request_id", b"request_id", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -108,7 +108,7 @@ class FactServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CorrectFact(self, request, context):
-        """CorrectFact replaces a fact with a written one of the same date. Later distillation does not undo it.
+        """CorrectFact changes a fact, which keeps its date. Later distillation does not undo it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -69,7 +69,7 @@ def correct(
     tags: _Tags = None,
     durable: _Durable = None,
 ) -> None:
-    """Correct a fact, and print its new id. Later distillation does not undo this."""
+    """Correct a fact, and print its id, which new text changes. Distillation does not undo it."""
     show(client.correct_fact(user, fact_id, text, bank=bank, tags=tags or (), durable=durable).fact.id)
 
 

@@ -34,6 +34,7 @@ _QUESTION = re.compile(
     r"(?:what|whats|who|whos|where|wheres|when|why|how|hows|which|do|does|did|am|is|are|was|have|has|can|"
     r"could|should|would|will|shall)\b"
 )
+_DOUBTED = re.compile(r"\bi (?:think|guess|reckon|believe)$")
 _TAG_QUESTION = re.compile(r"\b(?:(?:do|dont|did|didnt|am|arent|have|havent) (?:i|we)|or not)$")
 
 
@@ -47,9 +48,11 @@ def asserted_clauses(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Clause]]:
 
 
 def _is_asserted(clause: Clause) -> bool:
+    doubted = _DOUBTED.search(clause.sentence)
     asked = clause.asked and clause.sentence.endswith(clause.plain)
     return not (
         asked
+        or doubted
         or _QUESTION.match(clause.plain)
         or _TAG_QUESTION.search(clause.plain)
         or _SUPPOSED.search(clause.sentence)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from heapq import nlargest
 
 from harkback_server.dates import local_time
 from harkback_server.dates.events import event_spans
 from harkback_server.dates.spans import MONTH_NAMES
 from harkback_server.facts.fact import Fact
 from harkback_server.facts.ledger import Ledger
+from harkback_server.facts.needs import PLAN, SETTLED
 from harkback_server.facts.statement import Statement
 from harkback_server.facts.view import FactView
 from harkback_server.history.history import History
@@ -23,8 +23,7 @@ _CLOSING = "</caller>"
 _WHO, _LASTING, _LIKES, _PLANS = "Who this is:", "Always bear in mind:", "Preferences:", "Open plans:"
 # Of the budget. It is fixed, so that a new plan or call never changes the lines above it.
 _SETTLED_SHARE = 0.75
-_CONSIDERED = 200  # statements of each part
-_PLANS_CONSIDERED = 24
+_CONSIDERED = 32  # the latest statements of each need
 _UNDATED_PLAN_LASTS = 2  # half-lives of its bank
 _TITLES = 3
 
@@ -92,40 +91,19 @@ def _fit(lines: Iterable[_Line], room: int) -> tuple[list[_Line], int]:
 
 def _settled(ledger: Ledger, time_zone: str) -> list[_Line]:
     """The most needed first."""
-    wanted = (each for each in ledger.statements.values() if _need(each))
+    wanted = (each for need in SETTLED for each in ledger.needed(need, _CONSIDERED))
     lines = []
-    for fact in _holding(
-        ledger, nlargest(_CONSIDERED, wanted, key=lambda each: (_need(each), each.said_at, each.id))
-    ):
+    for fact in _holding(ledger, wanted):
         lasting = fact.pinned or (fact.durable and "background" not in fact.tags)
         heading = _LASTING if lasting else _LIKES if fact.bank == "preferences" else _WHO
         lines.append(_line(heading, fact, time_zone))
     return lines
 
 
-def _need(statement: Statement) -> int:
-    if statement.pinned:
-        return 9
-    if "name" in statement.tags:
-        return 8
-    if statement.durable and statement.bank != "events":
-        return 7 if any("allergy" in tag for tag in statement.tags) else 5
-    if statement.bank in ("events", "current"):
-        return 3 * statement.durable
-    if not statement.meaning.values.keys().isdisjoint(("home", "employer", "occupation")):
-        return 6
-    if statement.written or "health" in statement.tags:
-        return 4
-    return 2 if statement.tags and not statement.meaning.ends else 1
-
-
 def _plans(ledger: Ledger, time_zone: str) -> list[_Line]:
     """The latest first."""
-    current = (each for each in ledger.statements.values() if each.bank == "current" and not _need(each))
     lines = []
-    for fact in _holding(
-        ledger, nlargest(_PLANS_CONSIDERED, current, key=lambda each: (each.said_at, each.id))
-    ):
+    for fact in _holding(ledger, ledger.needed(PLAN, _CONSIDERED)):
         ends = [
             end for _, end in event_spans(fact.text, fact.last_said_at, time_zone) if end > fact.last_said_at
         ]

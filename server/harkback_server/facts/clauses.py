@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harkback_server.facts.vocabulary import plain, words
+from harkback_server.facts.vocabulary import WHEN, plain, words
 
 # Captions, quotations and code are not the speaker's own claims.
 _NOT_THEIR_WORDS = re.compile(r'\[[^\[\]]{0,500}\]|"[^"]{25,2000}"|“[^“”]{25,2000}”|```[^`]{0,20000}```')
@@ -89,6 +89,8 @@ def _pieces(spoken: list[str], punctuated: bool) -> Iterator[list[str]]:
         joined = keys[at - 1] in _JOINS
         if joined and keys[at] == "i" and at > 1 and spoken[at - 2][-1] != "," and at - start <= 4:
             continue  # "my wife and I"
+        if at - start <= 6 and WHEN.fullmatch(plain(" ".join(_without_opener(spoken[start:at]))) + " "):
+            continue  # "last Friday, I went"
         after_pause = spoken[at - 1][-1] in ",:"
         if joined or after_pause or not (punctuated or keys[at - 1] in _BINDERS):
             end = at

@@ -20,7 +20,7 @@ from harkback_server.indexing.workers import Workers
 from harkback_server.journal import episodes
 from harkback_server.journal.database import Journal
 from harkback_server.journal.episodes import State, Stored
-from harkback_server.journal.state import read_state, write_state
+from harkback_server.journal.tokens import spend_tokens
 from harkback_server.journal.turns import turns_by_number
 from harkback_server.journal.users import touch, user_by_key
 from harkback_server.right_of_way import give_way
@@ -98,10 +98,6 @@ class Distillation:
         with self.journal.claim(user_key, _WORK):
             return Tally(joined=consolidate(self.journal, self._workers, user_key))
 
-    def tokens_spent(self, tenant: str) -> int:
-        with self.journal.read() as connection:
-            return int(read_state(connection, _tokens_of(tenant)) or 0)
-
     def close(self) -> None:
         if self._llm:
             self._llm.close()
@@ -119,11 +115,13 @@ class Distillation:
                     and (count := stored.failures + (not attempt.outage)) < _BAD_REPLIES
                 ):
                     bad_replies[stored.episode.id] = count
-            tokens = self._count_tokens(user, attempts)
+            tokens = sum(attempt.tokens for attempt in attempts)
         distilled = self._workers.run(distil_episodes, materials, user.time_zone, self.settings.banks)
 
         give_way()
         with self.journal.write(user.key) as connection:
+            if tokens:
+                spend_tokens(connection, user, tokens)
             # An episode that was regrouped, edited or forgotten meanwhile is left for the next round.
             intact = episodes.unchanged(connection, user.key, batch) if touch(connection, user.key) else set()
             waiting = intact.intersection(bad_replies)
@@ -150,19 +148,8 @@ class Distillation:
             log.warning("the distiller's endpoint failed", extra={"cause": attempt.outage})
         return attempt
 
-    def _count_tokens(self, user: User, attempts: Sequence[Attempt]) -> int:
-        if tokens := sum(attempt.tokens for attempt in attempts):
-            with self.journal.write() as connection:
-                name = _tokens_of(user.name.tenant)
-                write_state(connection, name, str(int(read_state(connection, name) or 0) + tokens))
-        return tokens
-
 
 def _material(connection: Connection, user_key: int, stored: Stored) -> Material:
     give_way()
     turns = turns_by_number(connection, user_key, stored.episode.turns)
     return Material(stored.episode, [turns[number] for number in stored.episode.turns])
-
-
-def _tokens_of(tenant: str) -> str:
-    return f"distiller tokens of {tenant}"

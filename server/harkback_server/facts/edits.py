@@ -98,6 +98,12 @@ def correct(
     )
 
 
+def relabel(connection: Connection, user: User, statements: Collection[Statement], labels: Writing) -> None:
+    """The words stay with their turns, and go when those are forgotten."""
+    fields = {"bank": labels.bank, "tags": labels.tags, "durable": bool(labels.durable), "relabelled": True}
+    _amend(connection, user, statements, lambda each: msgspec.structs.replace(each, **fields))
+
+
 def pin(connection: Connection, user: User, statements: Collection[Statement], pinned: bool) -> None:
     _amend(connection, user, statements, lambda each: msgspec.structs.replace(each, pinned=pinned))
 

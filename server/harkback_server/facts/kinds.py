@@ -74,8 +74,8 @@ _LIKING = (
     r"my (?:\w+ )?favou?rite (?:\w+ ){0,3}(?:is|are)|(?:\w+ ){1,3}(?:is|are) my favou?rite"
 )
 _RELATIONSHIP = (
-    rf"{SELF}(?:got )?(?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|(?:\w+ )?\w+ is my (?:\w+ )?{PERSON}|"
-    rf"{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)"
+    rf"(?:{_I}(?:have|own|got)|(?:ive|weve)(?: got)?) (?:a|an|{NUMBER}) (?:\w+ ){{0,2}}{COMPANION}|"
+    rf"(?:\w+ )?\w+ is my (?:\w+ )?{PERSON}|{_MY_PERSON}(?:name is|is called|is named|is an?|lives|works)"
 )
 _STATUS = (
     rf"(?:im|i am) (?:\d\d$|{NUMBER} (?:\w+ )?years old|(?:married|single|divorced|engaged|unemployed)$)"
@@ -86,8 +86,8 @@ _PLAN = (
     rf"{_MINE}(?:is|are) (?:coming|due|tomorrow|next)|remind me"
 )
 _HABIT = (
-    rf"{_I}(?!{PAST_VERB} )\w+ (?:\w+ )*?(?:every|each|daily|weekly|a (?:day|week|month)|on {WEEKDAY}(?<=s))|"
-    rf"i (?:always|usually|normally|often) (?!{PAST_VERB} )|i (?:take|have|drink) my"
+    rf"{_I}(?!{PAST_VERB} |go (?:a|every|on) )\w+ (?:\w+ )*?(?:every|each|daily|weekly|a (?:day|week|month)|"
+    rf"on {WEEKDAY}(?<=s))|i (?:always|usually|normally|often) (?!{PAST_VERB} )|i (?:take|have|drink) my"
 )
 _PURSUIT = (
     rf"(?:im|i am) an? (?!bit|little|lot)\w+|(?:ive|weve) got(?= an? )|"

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from harkback_server.facts.fact import Fact
 from harkback_server.facts.meaning import replaces
+from harkback_server.facts.needs import need_for
 from harkback_server.facts.statement import Meaning, Statement
 
 T = TypeVar("T")
@@ -28,6 +29,7 @@ class Ledger:
         self._withdrawn: _Index = defaultdict(list)
         self._by_word: _Index = defaultdict(list)
         self._by_ending: _Index = defaultdict(list)
+        self._by_need: _Index = defaultdict(list)
         self._by_attribute: _Index = defaultdict(list)
         self._facts: dict[str, dict[str, Fact]] = {}
         self._dated: tuple[int | None, dict[str, dict[str, Fact]]] = (None, {})  # for the last `as_of` asked
@@ -90,6 +92,10 @@ class Ledger:
         end = len(listed) if as_of is None else bisect_right(listed, as_of, key=lambda each: each.true_at)
         return listed[max(end - count, 0) : end]
 
+    def needed(self, need: str, count: int) -> list[Statement]:
+        """The latest first."""
+        return self._by_need.get(need, [])[-count:][::-1]
+
     def corrected_at(self, statement: Statement) -> int | None:
         """For a statement without a fact: when a correction took its place."""
         repeats = self._withdrawn.get(statement.key, ())
@@ -108,6 +114,7 @@ class Ledger:
             (self._withdrawn, () if statement.withdrawn_at is None else (statement.key,)),
             (self._by_word, meaning.words),
             (self._by_ending, meaning.ends),
+            (self._by_need, need_for(statement)),
             (self._by_attribute, meaning.values),
         )
 
@@ -179,15 +186,24 @@ def _hides(edit: Statement, repeat: Statement) -> bool:
 def _fact(statements: list[Statement], successor: Statement | None) -> Fact:
     # Of equals the first wording stays, so that a repeat does not change a cached prompt.
     fullest = max(
-        statements, key=lambda each: (each.written, not each.rewords, each.durable, -each.said_at, each.id)
+        statements,
+        key=lambda each: (
+            each.written,
+            each.relabelled,
+            not each.rewords,
+            each.durable,
+            -each.said_at,
+            each.id,
+        ),
     )
+    labelled = [fullest] if fullest.written or fullest.relabelled else [fullest, *statements]
     sources = (number for each in (fullest, *reversed(statements)) for number in each.sources)
     return Fact(
         id=statements[0].id,
         text=fullest.text,
         bank=fullest.bank,
-        tags=tuple(dict.fromkeys(tag for each in (fullest, *statements) for tag in each.tags)),
-        durable=fullest.durable if fullest.written else any(each.durable for each in statements),
+        tags=tuple(dict.fromkeys(tag for each in labelled for tag in each.tags)),
+        durable=any(each.durable for each in labelled),
         pinned=any(each.pinned for each in statements),
         written=fullest.written,
         sources=tuple(dict.fromkeys(sources)),

@@ -10,7 +10,7 @@ from harkback_server.facts.changes import CHANGED
 from harkback_server.facts.clauses import Clause
 from harkback_server.facts.kinds import Kind, kind_of
 from harkback_server.facts.statement import Draft
-from harkback_server.facts.vocabulary import PAST_VERB, PERSON, WEEKDAY, plain, whole_words
+from harkback_server.facts.vocabulary import PAST_VERB, PERSON, WHEN, plain, whole_words
 from harkback_server.facts.wording import in_third_person, name_of, stands_alone, with_antecedent
 from harkback_server.language.terms import terms
 from harkback_server.turns import Turn
@@ -20,11 +20,6 @@ FACTS_AN_EPISODE = 3
 _KEY_WORTH = 6
 _DATED_PLAN = Kind(("plan",), "current", _KEY_WORTH)
 _MOST_WORDS = 36
-_WHEN = re.compile(
-    r"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|"
-    rf"{WEEKDAY}|\d+)"
-    r"|yesterday|today|tomorrow|tonight|recently|lately|now|these days|(?:\w+ ){1,3}ago) "
-)
 _SENTIMENT = whole_words(
     r"a (?:great|good|nice|lovely|fun) (?:time|day)|an experience|"
     r"glad|grateful|thankful|excited|happy|proud|sorry|sure|curious|interested|appreciate|agree|feel|feeling|"
@@ -57,7 +52,7 @@ def _drafts(turns: Sequence[Turn], time_zone: str) -> Iterator[tuple[float, Draf
 
 def _draft(turn: Turn, clause: Clause, said: str, time_zone: str) -> tuple[float, Draft] | None:
     whole = plain(said)
-    when = _WHEN.match(whole)
+    when = WHEN.match(whole)
     claim = f"{whole[when.end() :]} {when.group().strip()}" if when else whole
     kind = kind_of(claim) if stands_alone(claim) else None
     if not kind or (kind.worth < 7 and _SENTIMENT.search(claim)):

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 from harkback_server.facts.distillation import Distillation
 from harkback_server.journal import episodes
@@ -14,6 +15,7 @@ from harkback_server.journal.state import read_state, write_state
 from harkback_server.turns import DAY, SECOND, current_time
 
 _SECONDS_A_TICK = 1.0
+_USERS_A_TICK = 256
 _CALLS_ENDED_AT_ONCE = 256
 _LAST_NIGHT = "last nightly pass"
 
@@ -40,13 +42,12 @@ class Schedule:
     def _end_quiet_calls(self) -> None:
         heard_before = current_time() - int(self._settings.quiet_seconds * SECOND)
         with self._journal.read() as connection:
-            if not episodes.quiet_calls(connection, heard_before):
-                return
-        with self._journal.write() as connection:
-            quiet = episodes.quiet_calls(connection, heard_before)[:_CALLS_ENDED_AT_ONCE]
-            ended = [(user_key, end_call(connection, user_key, call_id)) for user_key, call_id in quiet]
-        for user_key, seq in ended:
-            self._notify(user_key, seq)
+            user_keys = {user_key for user_key, _ in episodes.quiet_calls(connection, heard_before)}
+        for user_key in islice(user_keys, _USERS_A_TICK):
+            with self._journal.write(user_key) as connection:
+                quiet = episodes.quiet_calls(connection, heard_before, user_key)[:_CALLS_ENDED_AT_ONCE]
+                ended = [end_call(connection, user_key, call_id) for _, call_id in quiet]
+            self._notify(user_key, max(ended, default=0))
 
     def _distil_ended_calls(self) -> None:
         """Users take turns, so that one's import does not hold up another's call."""

@@ -45,17 +45,18 @@ class Statement(msgspec.Struct, frozen=True, array_like=True, gc=False):
     durable: bool
     tags: tuple[str, ...]
     meaning: Meaning
-    # Set through the API. A statement with any of these is never distilled again.
+    # Set through the API. An edited statement is never distilled again.
     written: bool = False
     pinned: bool = False
     withdrawn_at: int | None = None  # when it was deleted or corrected
     corrected: bool = False
     # Set by consolidation: the key of the statements that this one rewords.
     rewords: str = ""
+    relabelled: bool = False  # its bank, tags or durability were set through the API
 
     @property
     def edited(self) -> bool:
-        return self.written or self.pinned or self.withdrawn_at is not None
+        return self.written or self.pinned or self.relabelled or self.withdrawn_at is not None
 
     @property
     def key(self) -> str:

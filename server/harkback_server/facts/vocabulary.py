@@ -80,3 +80,10 @@ PAST_VERB = (
     )
     + ")"
 )
+
+# A time that opens a clause, with the space that follows.
+WHEN = re.compile(
+    r"(?:(?:last|this|next|on|in|since|every) (?:\w+ )?(?:night|morning|week|month|year|summer|winter|"
+    rf"{WEEKDAY}|\d+)"
+    r"|yesterday|today|tomorrow|tonight|recently|lately|now|these days|(?:\w+ ){1,3}ago) "
+)

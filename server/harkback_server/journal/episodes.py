@@ -193,10 +193,12 @@ def undistilled(
     return _read(connection, user_key, query if due_at is None else query.where(_is_due(due_at)))
 
 
-def quiet_calls(connection: Connection, heard_before: int) -> list[tuple[int, str]]:
+def quiet_calls(connection: Connection, heard_before: int, owner: int | None = None) -> list[tuple[int, str]]:
     """The user's key and the id of each open call with something to distil and no turn since then."""
     query = select(calls.c.user_key, calls.c.id).distinct().where(episodes.c.state == State.DISTILLING)
     query = query.where(*_ITS_CALL, calls.c.ended_seq.is_(None), calls.c.heard_at < heard_before)
+    if owner is not None:
+        query = query.where(episodes.c.user_key == owner)
     return [(user_key, call_id) for user_key, call_id in connection.execute(query)]
 
 

@@ -1,8 +1,7 @@
 """FactService."""
 
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from heapq import nsmallest
 
 from sqlalchemy import Connection
@@ -18,6 +17,7 @@ from harkback_server.facts.settings import check_banks
 from harkback_server.facts.statement import Statement
 from harkback_server.history.history import History
 from harkback_server.journal.requests import is_repeat
+from harkback_server.journal.tokens import tokens_spent
 from harkback_server.journal.users import ensure_user, find_user, latest_changes
 from harkback_server.limits import required
 from harkback_server.rpc import wire
@@ -30,6 +30,8 @@ from harkback_server.turns import NO_CALL, User, UserName, current_time
 _LONGEST_FACT = 1_000
 _MOST_TAGS = 32
 _MOST_SOURCES = 100
+
+_Edit = Callable[[Connection, User, Fact, list[Statement]], None]
 
 
 class FactServicer:
@@ -88,6 +90,7 @@ class FactServicer:
         with self._service.journal.write(name) as connection:
             if not is_repeat(connection, name, "fact", request_id):
                 edits.write_fact(connection, ensure_user(connection, name), note_id, writing, self._banks)
+        self._wake_indexer(name)
         return pb.AddFactResponse(fact=self._written(name, edits.written_id(note_id)))
 
     @rpc(Scope.WRITE, Lane.WRITE)
@@ -96,32 +99,36 @@ class FactServicer:
         self._check_writing(text, request.bank, request.tags)
         if not (text or request.bank or request.tags or request.HasField("durable")):
             raise InvalidInputError("set at least one of text, bank, tags and durable")
-        note_id = _note_id()
-        with self._editing(name, request.fact_id) as (connection, user, fact, statements):
-            writing = edits.Writing(
-                text or fact.text,
-                fact.since,
-                request.bank or fact.bank,
-                tuple(request.tags) or (() if text else fact.tags),
-                request.durable if request.HasField("durable") else fact.durable or None,
-                fact.pinned,
-            )
-            edits.correct(connection, user, statements, note_id, writing, self._banks)
-        return pb.CorrectFactResponse(fact=self._written(name, edits.written_id(note_id)))
+        note_id = _note_id(wire.read_request_id(request.request_id, self._limits))
+
+        def correct(connection: Connection, user: User, fact: Fact, statements: list[Statement]) -> None:
+            reworded = text not in ("", fact.text)
+            tags = tuple(request.tags) or (() if reworded else fact.tags)
+            durable = request.durable if request.HasField("durable") else fact.durable or None
+            writing = edits.Writing(text, fact.since, request.bank or fact.bank, tags, durable, fact.pinned)
+            if reworded:
+                edits.correct(connection, user, statements, note_id, writing, self._banks)
+            else:
+                edits.relabel(connection, user, statements, writing)
+
+        self._edit(name, request.fact_id, correct, request.request_id)
+        return pb.CorrectFactResponse(fact=self._written(name, edits.written_id(note_id), request.fact_id))
 
     @rpc(Scope.WRITE, Lane.WRITE)
     def pin_fact(self, request: pb.PinFactRequest, caller: Caller) -> pb.PinFactResponse:
-        name = caller.user(request.user_id)
-        with self._editing(name, request.fact_id) as (connection, user, fact, statements):
-            edits.pin(connection, user, statements, request.pinned or not request.HasField("pinned"))
-        return pb.PinFactResponse(fact=self._written(name, fact.id))
+        name, pinned = caller.user(request.user_id), request.pinned or not request.HasField("pinned")
+        self._edit(
+            name, request.fact_id, lambda journal, user, _, said: edits.pin(journal, user, said, pinned)
+        )
+        return pb.PinFactResponse(fact=self._written(name, request.fact_id))
 
     @rpc(Scope.WRITE, Lane.WRITE)
     def delete_fact(self, request: pb.DeleteFactRequest, caller: Caller) -> pb.DeleteFactResponse:
-        name = caller.user(request.user_id)
-        with self._editing(name, request.fact_id) as (connection, user, _, statements):
+        def delete(connection: Connection, user: User, _: Fact, statements: list[Statement]) -> None:
             edits.withdraw(connection, user, statements, corrected=False)
-        self._wake_indexer(name)
+
+        request_id = wire.read_request_id(request.request_id, self._limits)
+        self._edit(caller.user(request.user_id), request.fact_id, delete, request_id)
         return pb.DeleteFactResponse()
 
     @rpc(Scope.READ)
@@ -171,12 +178,14 @@ class FactServicer:
         service.indexer.look_for_changes()
         service.indexer.wait_for(service.episodes, targets, lambda: caller.waiting)
         tally = service.distillation.settle(targets, request.again)
+        with service.journal.read() as connection:
+            total_tokens = tokens_spent(connection, caller.tenant)
         return pb.DistillResponse(
             episode_count=tally.episodes,
             waiting_count=tally.waiting,
             joined_count=tally.joined,
             tokens=tally.tokens,
-            total_tokens=service.distillation.tokens_spent(caller.tenant),
+            total_tokens=total_tokens,
         )
 
     def _check_writing(self, text: str, bank: str, tags: Sequence[str]) -> None:
@@ -186,26 +195,26 @@ class FactServicer:
             if size > most:
                 raise InvalidInputError(f"{size:,} is over the limit of {most:,} for a fact", field)
 
-    @contextmanager
-    def _editing(
-        self, name: UserName, fact_id: str
-    ) -> Iterator[tuple[Connection, User, Fact, list[Statement]]]:
+    def _edit(self, name: UserName, fact_id: str, edit: _Edit, request_id: str = "") -> None:
         self._limits.id(fact_id, "fact_id")
         with self._service.working_sets.use(name) as known:
-            fact = known and known.facts.ledger.find(fact_id)
+            fact = known.facts.ledger.find(fact_id) if known else None
+            statements = known.facts.ledger.statements_of(fact) if known and fact else []
+        with self._service.journal.write(name) as connection:
+            if is_repeat(connection, name, f"edit:{fact_id}", request_id):
+                return
             if not known or not fact:
                 raise NotFoundError("the user has no such fact", "fact_id")
-            user, statements = known.user, known.facts.ledger.statements_of(fact)
-        with self._service.journal.write(user.key) as connection:
-            yield connection, user, fact, statements
-
-    def _written(self, name: UserName, fact_id: str) -> pb.Fact:
+            edit(connection, known.user, fact, statements)
         self._wake_indexer(name)
+
+    def _written(self, name: UserName, *fact_ids: str) -> pb.Fact:
+        """The first of these that exists."""
         with self._service.working_sets.use(name) as known:
-            fact = known and known.facts.ledger.find(fact_id)
-            if not known or not fact:
-                raise NotFoundError("the fact has been deleted since")
-            return _fact_message(known.history, fact)
+            for fact_id in fact_ids:
+                if known and (fact := known.facts.ledger.find(fact_id)):
+                    return _fact_message(known.history, fact)
+        raise NotFoundError("the fact has been deleted since")
 
     def _wake_indexer(self, name: UserName) -> None:
         with self._service.journal.read() as connection:
@@ -218,7 +227,7 @@ def _time_or_now(request: pb.BriefRequest | pb.AddFactRequest, field: str) -> in
     return current_time() if time is None else time
 
 
-def _note_id(request_id: str = "") -> str:
+def _note_id(request_id: str) -> str:
     """The same for a retry of one request."""
     return f"fact-{(uuid.uuid5(uuid.NAMESPACE_OID, request_id) if request_id else uuid.uuid4()).hex}"
 

@@ -5,6 +5,8 @@ import pytest
 from tests.server.facts.calls import day, fact_texts, say
 
 from harkback import HarkbackError
+from harkback.v1 import fact_pb2 as pb
+from harkback.v1.fact_pb2_grpc import FactServiceStub
 from harkback_server.embedded import embedded
 from harkback_server.recall.tokens import count_tokens
 
@@ -173,6 +175,25 @@ def test_a_correction_outlives_later_distillation_but_not_a_later_move(client, m
     say(client, mover, "moved", day(2024), "I moved to Oslo.")
     client.flush(mover)
     assert fact_texts(client, mover) == ["The caller moved to Oslo."]
+
+
+def test_a_relabelled_fact_keeps_its_labels_and_still_goes_with_its_call(client, mover):
+    [fact] = client.list_facts(mover)
+    client.correct_fact(mover, fact.id, bank="events", tags=["move"], durable=True)
+    client.distill(mover, again=True)
+    [kept] = client.list_facts(mover)
+    assert (kept.id, kept.bank, list(kept.tags), kept.durable) == (fact.id, "events", ["move"], True)
+    client.forget(mover, call_id="later", whole_call=True)
+    assert "Cork" not in str([*client.list_facts(mover, include_past=True), *client.list_turns(mover)])
+
+
+def test_a_retried_edit_gets_the_same_answer(client, mover):
+    stub, [fact] = FactServiceStub(client.channel), client.list_facts(mover)
+    correction = pb.CorrectFactRequest(user_id=mover, fact_id=fact.id, text="Lives in Cobh", request_id="1")
+    corrected = stub.CorrectFact(correction)
+    assert stub.CorrectFact(correction) == corrected
+    deletion = pb.DeleteFactRequest(user_id=mover, fact_id=corrected.fact.id, request_id="2")
+    assert stub.DeleteFact(deletion) == stub.DeleteFact(deletion)
 
 
 def test_a_deleted_fact_stays_deleted_until_it_is_said_again(client, user):
