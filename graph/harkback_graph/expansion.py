@@ -35,8 +35,9 @@ class Bridge(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """What a turn holds besides the entity by which it was reached."""
+    """What a turn holds, seen from the entity by which it was reached."""
 
+    is_first: bool  # to mention that entity
     has_rare_name: bool
     introduces_name: bool  # it is the first to mention a name that comes up again
     mention_count: int
@@ -78,12 +79,14 @@ def cross(graph: UserGraph, node: int) -> dict[int, bool]:
 def outlook(graph: UserGraph, turn: int, node: int) -> Outlook:
     nodes, forms, is_first = graph.mentions.cells("node", "form", "is_first")
     rows = graph.mentions.find_one("turn", turn, _MENTIONS_A_TURN)
-    has_rare_name = introduces_name = False
+    introduces_it = has_rare_name = introduces_name = False
     for row in rows:
-        if forms[row] == _NAME and nodes[row] != node and (count := graph.turn_counts.item(nodes[row])) > 1:
+        if nodes[row] == node:
+            introduces_it |= is_first[row]
+        elif forms[row] == _NAME and (count := graph.turn_counts.item(nodes[row])) > 1:
             has_rare_name |= count <= _RARE
             introduces_name |= is_first[row]
-    return Outlook(has_rare_name, introduces_name, len(rows))
+    return Outlook(introduces_it, has_rare_name, introduces_name, len(rows))
 
 
 def _keyed(graph: UserGraph, keys: Iterable[str]) -> list[Bridge]:

@@ -66,7 +66,8 @@ def _extend(
 ) -> dict[int, _Chain]:
     """The strongest new chain to each turn, strongest first. None goes through a turn or an entity twice."""
     totals: defaultdict[int, float] = defaultdict(float)
-    for tie in ties:
+    likeliest = {(tie.start, tie.row): tie for tie in sorted(ties, key=lambda tie: tie.chance)}
+    for tie in likeliest.values():
         totals[tie.start] += tie.chance
     shares = [frontier[tie.start].strength * tie.chance / (1 + totals[tie.start] / _SLACK) for tie in ties]
     longer: dict[int, _Chain] = {}

@@ -25,14 +25,15 @@ QUERY = -1  # the row of a hop that starts from the query itself
 SIGNALS = (
     *("bias", "query_terms", "from_query", "from_described", "from_crowd"),
     *("degree", "name", "rare_name", "typed", "rarity", "several_words", "by_word"),
-    *("by_pronoun", "same_call", "other_speaker", "has_rare_name", "introduces_name", "crowd", "meaning"),
+    *("by_pronoun", "same_call", "other_speaker", "later"),
+    *("is_first", "has_rare_name", "introduces_name", "crowd", "meaning"),
 )
 WEIGHTS_FILE = Path(__file__).with_name("tie_weights.json")  # made by bench/fit_ties.py
 WEIGHTS: Sequence[float] = itemgetter(*SIGNALS)(json.loads(WEIGHTS_FILE.read_text()))
 
 _MOST_TIES = 32  # in one hop
 _HOPE = 2.5  # log-odds that the far turn's own signals may well add
-_WORTH_CROSSING = 0.06
+_WORTH_CROSSING = 0.04
 _WORTH_A_WORD = 0.1  # the strength of a turn whose words are looked up too
 _RARE_WORD, _FEW_TURNS = 0.7, 4
 
@@ -74,22 +75,12 @@ def find_ties(
     for _, start, node, signals, rows in sorted(ways, key=lambda way: -way.promise):
         if len(found) >= _MOST_TIES:
             break
-        for row, by_pronoun in (
-            turns_of(history, graph, node) if rows is None else ((row, False) for row in rows)
-        ):
+        reached = turns_of(history, graph, node) if rows is None else [(row, False) for row in rows]
+        for row, by_pronoun in reached:
             if row != start and allowed[row] and (rows is None or (start, node, row) not in found):
-                turn, before = history.turns[row], history.turns[start]
-                *names, crowd = outlook(graph, turn.number, node)
-                same_call = start != QUERY and history.call.item(row) == history.call.item(start)
-                other_speaker = start != QUERY and turn.speaker != before.speaker
-                found[start, node, row] = (
-                    *signals,
-                    by_pronoun,
-                    same_call,
-                    other_speaker,
-                    *names,
-                    log1p(crowd),
-                )
+                *names, crowd = outlook(graph, history.turns[row].number, node)
+                between = _compare(history, start, row)
+                found[start, node, row] = (*signals, by_pronoun, *between, *names, log1p(crowd))
     if not found:
         return []
     cosines = history.similarity([row for _, _, row in found], probe.vector).tolist()
@@ -157,6 +148,18 @@ def _ways(
         for place, some in holders.items():
             if 1 < len(some) <= _FEW_TURNS:
                 yield from way(*words[place][:3], some)
+
+
+def _compare(history: History, start: int, row: int) -> tuple[bool, bool, bool]:
+    """Whether the far turn is of the same call, by another speaker, and later."""
+    if start == QUERY:
+        return False, False, False
+    near, far = history.turns[start], history.turns[row]
+    return (
+        history.call.item(start) == history.call.item(row),
+        near.speaker != far.speaker,
+        near.said_at < far.said_at,
+    )
 
 
 def _chance(signals: tuple[float, ...], weights: Sequence[float], extra: float = 0) -> float:
