@@ -1,0 +1,1 @@
+"""Harkback beside other memory stores."""

@@ -1,0 +1,1 @@
+"""Every RPC, by every client, at every size."""
