@@ -1,6 +1,7 @@
 """Lets live requests run ahead of background work, which shares their interpreter lock."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,11 +10,12 @@ _LONGEST_WAIT_SECONDS = 0.05
 
 _changed = threading.Condition()
 _live = 0
+_ended_at = time.monotonic()
 
 
 @contextmanager
 def right_of_way() -> Iterator[None]:
-    global _live
+    global _live, _ended_at
     with _changed:
         _live += 1
     try:
@@ -21,8 +23,14 @@ def right_of_way() -> Iterator[None]:
     finally:
         with _changed:
             _live -= 1
+            _ended_at = time.monotonic()
             if not _live:
                 _changed.notify_all()
+
+
+def quiet_seconds() -> float:
+    """How long there has been no live request."""
+    return 0.0 if _live else time.monotonic() - _ended_at
 
 
 def give_way() -> None:

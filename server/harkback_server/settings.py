@@ -59,7 +59,7 @@ class Settings(BaseSettings):
     log_level: str = Field(default="info", pattern="^(debug|info|warning|error)$")
     """`debug`, `info`, `warning` or `error`."""
     working_set_mib: int = Field(default=1536, ge=1)
-    """Memory for active users' working sets. The least recently used go first; the latest always stays."""
+    """Memory for active users' working sets, besides the largest one. The least recently used go first."""
 
     tls: TlsSettings = TlsSettings()
     limits: Limits = Limits()

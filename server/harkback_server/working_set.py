@@ -153,8 +153,12 @@ class WorkingSets:
             if self._loaded.get(user.key) is working_set:
                 self.nbytes += working_set.nbytes - self._sizes.get(user.key, 0)
                 self._sizes[user.key] = working_set.nbytes
-            while self.nbytes > self._most_bytes and len(self._loaded) > 1:
+            while self._is_over_the_cap():
                 self._drop(next(iter(self._loaded)))
+
+    def _is_over_the_cap(self) -> bool:
+        """The largest is not counted, or each request of a small user would evict a user who fills the cap."""
+        return self.nbytes > self._most_bytes and self.nbytes - max(self._sizes.values()) > self._most_bytes
 
     def _drop(self, user_key: int) -> None:
         self._loaded.pop(user_key, None)

@@ -43,16 +43,14 @@ def serve(
 
 
 async def _serve_until_stopped(service: "Service") -> None:
-    import gc
-
     from harkback_server.monitoring import serving_metrics
+    from harkback_server.pauses import short_pauses
     from harkback_server.rpc.server import serving
 
     stopping = asyncio.Event()
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
-    gc.freeze()  # a full collection over every imported module would be a pause in a live call
-    with serving_metrics(service):
+    with short_pauses(), serving_metrics(service):
         async with serving(service, service.settings.listen) as address:
             log.info("serving", extra={"address": address, "data": service.settings.data})
             for problem in service.problems():

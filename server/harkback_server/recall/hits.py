@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from harkback_server.dates import Span
 from harkback_server.recall.question import Shape
-from harkback_server.turns import DAY
 
 # For each row, whether it may be returned or shown: stored, passing the filter, and not excluded.
 Allowed = NDArray[np.bool_]
