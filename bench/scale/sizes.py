@@ -82,5 +82,6 @@ def command_line(shelf: Shelf, most: int) -> Iterator[Row]:
 
 
 def _footprint(server: Server) -> str:
+    disk = disk_megabytes(server.data)
     resident, own = (megabytes([server.process.pid], field) for field in ("VmRSS", "RssAnon"))
-    return f"{own:,.0f} MB of memory ({resident:,.0f} with mapped files), {disk_megabytes(server.data):,.0f} MB of disk"
+    return f"{own:,.0f} MB of memory ({resident:,.0f} with mapped files), {disk:,.0f} MB of disk"

@@ -99,7 +99,7 @@ def _build(seed: Seed, folder: Path, turns: int, users: int) -> dict[str, float]
 
 
 def _fill(service: Service, seed: Seed, turns: int, users: int) -> None:
-    """A lone user has the labelled calls once, unchanged and on their own dates, among ten years of filler."""
+    """A lone user has the labelled calls once, as they are and on their dates, among ten years of filler."""
     chance = random.Random(0)
     lenders = [turn for call in (*seed.labelled, *seed.filler) for turn in call.turns]
     varier = Varier(lenders, service.spaces.active.embedder.width, chance)
