@@ -5,12 +5,15 @@ python -m bench.soak [--minutes 30]
 
 import argparse
 import random
+import re
 import statistics
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 from bench.faults import SAYINGS
+from tests.cluster import free_port
 from tests.servers import Server
 
 from harkback import Client, Turn
@@ -55,7 +58,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
     seconds, chance = parser.parse_args().minutes * 60, random.Random(1)
-    settings = ("indexing.workers=1", "graph.write_seconds=0.1", "erasure.within_minutes=10")
+    metrics = f"127.0.0.1:{free_port()}"
+    settings = (
+        "indexing.workers=1",
+        "graph.write_seconds=0.2",
+        "graph.checkpoint_kib=1",
+        f"metrics_listen={metrics}",
+        "erasure.within_minutes=10",
+    )
     samples: list[tuple[float, float, float]] = []
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")).start(*settings) as server:
         pid, ends = server.process.pid, time.monotonic() + seconds
@@ -66,8 +76,11 @@ def main() -> None:
                 samples.append((resident_mib(pid), sum(map(resident_mib, children(pid))), disk))
             assert not client.check(dry_run=True).findings
             assert not client.status().problems
+        page = urllib.request.urlopen(f"http://{metrics}/metrics").read().decode()
+        [checkpoints] = re.findall(r"^harkback_graph_checkpoints_total (\d+)", page, re.MULTILINE)
         errors = server.log.read_text().count('"level": "error"')
-    print(f"{len(samples)} calls, {errors} errors in the log. Medians in MiB, for each sixth of the run:")
+    print(f"{len(samples)} calls, {checkpoints} checkpoints of Kuzu, {errors} errors in the log.")
+    print("Medians in MiB, for each sixth of the run:")
     sixths = [samples[n * len(samples) // 6 : (n + 1) * len(samples) // 6] for n in range(6)]
     for place, name in enumerate(("server", "child processes", "disk")):
         print(

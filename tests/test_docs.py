@@ -24,7 +24,7 @@ SAMPLES = {
     "products.csv": "id,name\nsku-1,Aurora Kettle\n",
     "notes.txt": "Sam Okoro rang about the lease.\n",
     "statement.csv": "date,amount\n2024-03-12,-4.50\n",
-    "plaid-sync.json": '{"added": [{"transaction_id": "a", "merchant_name": "Cafe", "amount": 4.5}], "removed": []}',
+    "plaid-sync.json": '{"added": [{"transaction_id": "a", "merchant_name": "Cafe", "amount": 4}]}',
 }
 RUNS_UNTIL_STOPPED = {"serve", "explore", "mcp", "models"}
 NEEDS_THE_READERS_OWN = re.compile(r"\.\./shared|my-calls|--server|\$|\b\d{7,}\b|--data ")

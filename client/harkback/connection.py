@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -63,18 +64,19 @@ class Connection(Generic[Channel]):
         if not (self.key.isascii() and self.key.isprintable()):
             raise ValueError("the API key has characters that no key has")
         self._channel: Channel | None = None
+        self._connecting = threading.Lock()
         self._methods: dict[type[Message], Any] = {}
 
     @property
     def channel(self) -> Channel:
         # Made on first use, since an async channel belongs to the event loop that is running then.
-        if self._channel is None:
-            if self.tls:
+        with self._connecting:
+            if self._channel is None and self.tls:
                 roots = None if self.tls is True else Path(self.tls).read_bytes()
                 self._channel = self._grpc.secure_channel(
                     self.server, grpc.ssl_channel_credentials(roots), _OPTIONS
                 )
-            else:
+            elif self._channel is None:
                 self._channel = self._grpc.insecure_channel(self.server, _OPTIONS)
         assert self._channel is not None
         return self._channel

@@ -35,18 +35,32 @@ class Housekeeping:
         self._purger = Purger(service)
         self._within_seconds = service.settings.erasure.within_minutes * 60
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="harkback-housekeeping", daemon=True)
-        self.faults: list[str] = []
+        self._chores = [
+            _Chore("trying the journal", self._see_if_the_journal_is_back, longest_retry=1),
+            _Chore("looking for other nodes' work", self._look_for_changes, every=5, longest_retry=5),
+            _Chore("changing the embedding model", self._swap_models),
+            _Chore("clearing up", self._sweep, every=min(_SWEEP_SECONDS, self._within_seconds / 4)),
+            _Chore("erasing", self._purge_if_due),
+        ]
+        self._threads: list[threading.Thread] = []
+
+    @property
+    def faults(self) -> list[str]:
+        return [chore.fault for chore in self._chores if chore.fault]
 
     def start(self) -> None:
-        self._thread.start()
+        for chore in self._chores:
+            self._threads.append(
+                threading.Thread(target=self._run, args=[chore], name="harkback-chore", daemon=True)
+            )
+            self._threads[-1].start()
 
     def stop(self) -> None:
         self._stopping.set()
 
     def join(self) -> None:
-        if self._thread.is_alive():
-            self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
     def flush(self, user_keys: Collection[int], wanted: Callable[[], bool]) -> None:
         """Finishes indexing and distilling for these users, and all erasing. Stops when not `wanted`."""
@@ -78,19 +92,9 @@ class Housekeeping:
                         drop_outputs(connection, user_key, model)
         self._service.spaces.remove_old_collections()
 
-    def _run(self) -> None:
-        chores = [
-            _Chore("trying the journal", self._see_if_the_journal_is_back, every=1, longest_retry=1),
-            _Chore("looking for other nodes' work", self._look_for_changes, every=5, longest_retry=5),
-            _Chore("changing the embedding model", self._swap_models),
-            _Chore("clearing up", self._sweep, every=min(_SWEEP_SECONDS, self._within_seconds / 4)),
-            _Chore("erasing", self._purge_if_due),
-        ]
-        while not self._stopping.wait(1.0):
-            for chore in chores:
-                if not self._stopping.is_set():
-                    chore.run_if_due()
-            self.faults = [chore.fault for chore in chores if chore.fault]
+    def _run(self, chore: "_Chore") -> None:
+        while not self._stopping.wait(chore.wait):
+            chore.run()
 
     def _see_if_the_journal_is_back(self) -> None:
         """An unhealthy node is sent no writes, so it has to find out by itself."""
@@ -128,18 +132,15 @@ class _Chore:
     every: float = 1.0  # seconds
     longest_retry: float = 600.0
     fault: str = ""
-    _due: float = 0.0
+    wait: float = 1.0  # until its next run
     _failures: int = 0
 
-    def run_if_due(self) -> None:
-        if time.monotonic() < self._due:
-            return
+    def run(self) -> None:
         try:
             self.work()
-            self.fault, self._failures, wait = "", 0, self.every
+            self.fault, self._failures, self.wait = "", 0, self.every
         except Exception as error:
             self._failures += 1
             self.fault = f"{self.name} is held up: {cause_of(error)}"
             log.error("housekeeping failed", extra={"chore": self.name, **describe_failure(error)})
-            wait = min(2.0 ** min(self._failures, 16), self.longest_retry)
-        self._due = time.monotonic() + wait
+            self.wait = min(2.0 ** min(self._failures, 16), self.longest_retry)

@@ -62,7 +62,7 @@ class Purger:
                     if stage.acts_on_removals:
                         service.indexer.wait_for(stage, targets, lambda: wanted() and patient())
                     stage.purge()
-                except UnavailableError as error:
+                except Exception as error:
                     if not wanted():
                         raise
                     failure = error

@@ -49,7 +49,8 @@ class Keyring:
             if now - self._read_at >= FRESH_SECONDS:
                 try:
                     with self._journal.read() as connection:
-                        self._keys, self._failure, self._read_at = keys_by_digest(connection), "", now
+                        self._keys, self._failure = keys_by_digest(connection), ""
+                    self._read_at = max(now, time.monotonic() - FRESH_SECONDS / 2)  # it may have been slow
                 except UnavailableError as error:
                     self._failure, self._read_at = error.message, time.monotonic()
 

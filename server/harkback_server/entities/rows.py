@@ -15,6 +15,7 @@ from typing import Any, TextIO
 from harkback_server.errors import InvalidInputError
 
 _DELIMITERS = ",;\t|"
+_MOST_LINES_A_ROW = 1000
 _LINES_BEFORE_HEADER = 20
 _LONGEST_CELL = 1 << 22  # characters
 _NOT_UTF8 = re.compile("[\ud800-\udfff\0]")
@@ -95,7 +96,10 @@ def _csv_rows(lines: Iterator[tuple[int, str]], header: list[str], delimiter: st
     record: list[tuple[int, str]] = []
 
     def feed() -> Iterator[str]:
-        while numbered := unread.popleft() if unread else next(lines, None):
+        # After a stray quote its lines are read again, so a bound keeps the work linear.
+        while len(record) < _MOST_LINES_A_ROW and (
+            numbered := unread.popleft() if unread else next(lines, None)
+        ):
             record.append(numbered)
             yield numbered[1]
 
@@ -105,7 +109,10 @@ def _csv_rows(lines: Iterator[tuple[int, str]], header: list[str], delimiter: st
             cells = next(csv.reader(feed(), delimiter=delimiter, strict=True, skipinitialspace=True), None)
         except csv.Error:
             unread.extendleft(reversed(record[1:]))  # a stray quote must not swallow the rows after it
-            yield Row(record[0][0], error="has a quote that is not closed, or text after a closing quote")
+            yield Row(
+                record[0][0],
+                error=f"has a quote that is not closed within {_MOST_LINES_A_ROW:,} lines, or text after one",
+            )
             continue
         if cells is None:
             return

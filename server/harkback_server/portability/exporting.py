@@ -76,6 +76,6 @@ def _turn_line(turn: Turn) -> lines.TurnLine:
 
 def _episode_line(stored: episodes.Stored) -> lines.EpisodeLine:
     episode = stored.episode
-    facts = tuple(lines.NamedStatement(*msgspec.structs.astuple(each)) for each in episode.statements)
+    facts = tuple(map(lines.FactLine.of, episode.statements))
     state = cast(Any, stored.state.name.lower())
     return lines.EpisodeLine(episode.call_id, episode.title, episode.turns, facts, episode.cues, state)

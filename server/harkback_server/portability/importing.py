@@ -12,7 +12,6 @@ from sqlalchemy.exc import IntegrityError
 
 from harkback_server.episodes.episode import Episode
 from harkback_server.errors import InvalidInputError
-from harkback_server.facts.statement import Statement
 from harkback_server.forgetting import delete_user
 from harkback_server.journal import calls, episodes, links, users
 from harkback_server.journal.progress import record_progress
@@ -153,7 +152,7 @@ class _Import:
             if any(turns[number].call_id != line.call_id for number in line.turns):
                 raise InvalidInputError(f"the episode at turn {line.turns[0]} has a turn of another call")
             places = [(turns[number].said_at, turns[number].arrival) for number in line.turns]
-            facts = tuple(Statement(*msgspec.structs.astuple(fact)) for fact in line.facts)
+            facts = tuple(fact.statement() for fact in line.facts)
             episode = Episode(
                 line.call_id, line.turns, line.title, min(places), max(places), line.cues, facts
             )

@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import asdict, astuple
 
 from harkback_graph.linking.corrections import Correction
-from harkback_server.facts.statement import Statement
+from harkback_server.facts.statement import Meaning, Statement
 
 FORMAT = 1
 
@@ -15,6 +16,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 Number = Annotated[int, msgspec.Meta(ge=1, lt=2**40)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**40)]
+Microseconds = Annotated[int, msgspec.Meta(gt=-6 * 10**16, lt=25 * 10**16)]  # what a date can hold
 Time = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
@@ -52,15 +54,31 @@ class CorrectionLine(msgspec.Struct, tag="entity_correction"):
     correction: Correction
 
 
-class NamedStatement(Statement, frozen=True, array_like=False, omit_defaults=True):
+class _NamedMeaning(Meaning, frozen=True, array_like=False):
+    pass
+
+
+class FactLine(Statement, frozen=True, array_like=False, omit_defaults=True):
     """The same fields, written with their names."""
+
+    said_at: Microseconds
+    true_at: Microseconds
+    meaning: _NamedMeaning
+    withdrawn_at: Microseconds | None = None
+
+    @classmethod
+    def of(cls, statement: Statement) -> "FactLine":
+        return cls(**asdict(statement) | {"meaning": _NamedMeaning(*astuple(statement.meaning))})
+
+    def statement(self) -> Statement:
+        return Statement(**asdict(self) | {"meaning": Meaning(*astuple(self.meaning))})
 
 
 class EpisodeLine(msgspec.Struct, tag="episode"):
     call_id: str
     title: str
     turns: Annotated[tuple[Number, ...], msgspec.Meta(min_length=1)]
-    facts: tuple[NamedStatement, ...]
+    facts: tuple[FactLine, ...]
     cues: dict[int, tuple[str, ...]]
     waiting_for: Literal["nothing", "consolidation", "distilling", "grouping"]
 

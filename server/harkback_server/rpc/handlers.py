@@ -58,8 +58,7 @@ def _method_handler(method: MethodDescriptor, function: Any, gate: Gate) -> "grp
     async def admitted(context: Context) -> AsyncIterator[Caller]:
         started, caller = time.perf_counter(), None
         try:
-            if gate.keyring.would_wait:
-                await asyncio.to_thread(gate.keyring.refresh)
+            await _refresh_keys(gate)
             caller = Caller(gate, context)
             caller.require(terms.scope)
             yield caller
@@ -72,13 +71,18 @@ def _method_handler(method: MethodDescriptor, function: Any, gate: Gate) -> "grp
             if caller:
                 caller.waiting = False
 
+    def received(request: Any) -> Any:
+        return _with_fresh_keys(request, gate) if method.client_streaming else request
+
     async def answer(request: object, context: Context) -> object:
+        request = received(request)
         async with admitted(context) as caller:
             return await (
                 function(request, caller) if is_async else caller.run(terms.lane, function, request, caller)
             )
 
     async def answer_with_stream(request: object, context: Context) -> None:
+        request = received(request)
         async with admitted(context) as caller:
             if is_async:
                 async with aclosing(function(request, caller)) as responses:
@@ -98,6 +102,18 @@ def _method_handler(method: MethodDescriptor, function: Any, gate: Gate) -> "grp
         response_serializer=GetMessageClass(method.output_type).SerializeToString,
     )
     return handler
+
+
+async def _refresh_keys(gate: Gate) -> None:
+    """So that a check of a key need not wait for another machine on the event loop."""
+    if gate.keyring.would_wait:
+        await asyncio.to_thread(gate.keyring.refresh)
+
+
+async def _with_fresh_keys(requests: AsyncIterator[object], gate: Gate) -> AsyncIterator[object]:
+    async for request in requests:
+        await _refresh_keys(gate)
+        yield request
 
 
 def _snake_case(name: str) -> str:

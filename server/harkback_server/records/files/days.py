@@ -51,7 +51,7 @@ def read_day(text: str, compact: bool = False) -> Readings | None:
             parts[DateOrder.YMD] = (first, second, third)
     readings = {}
     for order, (year, month, day) in parts.items():
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             iso = date(_NAMES.convertyear(int(year)), _NAMES.month(month) or int(month), int(day)).isoformat()
             readings[order] = iso + _time_of_day(match["clock"], match["zone"])
     return readings
