@@ -2,6 +2,7 @@
 
 python -m bench.facts gain FOLDER... [--data DIR] [--misses]   recall with facts and without them
 python -m bench.facts sample FOLDER... [--data DIR]            100 facts with their sources, to label
+python -m bench.facts changes                                  how many changes retire the old fact
 python -m bench.facts boundaries FOLDER...                     WindowDiff on calls joined end to end
 python -m bench.facts brief [--turns 10000]                    the time that Brief takes
 
@@ -19,6 +20,7 @@ from unittest.mock import patch
 
 import numpy as np
 from bench.streaming import USER, store_history
+from tests.server.facts.calls import is_retired, read_pairs
 from tests.servers import Server
 
 from harkback_server.embedded import embedded
@@ -69,6 +71,13 @@ def sample(sets: Sets, data: Path, seed: int) -> None:
             print(f"# {name}: {len(facts)} facts from {sum(len(texts) for _, texts in loaded)} turns")
             for fact, texts in rng.sample(facts, len(range(place, 100, len(sets)))):
                 print(f"{fact.text}\n    {' '.join(texts[fact.sources[0].turn_id].split())}")
+
+
+def changes() -> None:
+    pairs = read_pairs(Path(__file__).with_name("unseen_changes.txt"))
+    for wanted, label in ((True, "changes that retired the old fact"), (False, "look-alikes that left it")):
+        right = [is_retired(old, new) is wanted for old, retires, new in pairs if retires is wanted]
+        print(f"{label}: {sum(right)} of {len(right)}")
 
 
 def window_diff(true: list[int], found: list[int], length: int) -> float:
@@ -127,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=["gain", "sample", "boundaries", "brief"])
+    parser.add_argument("measure", choices=["gain", "sample", "changes", "boundaries", "brief"])
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--users", type=int)
@@ -146,6 +155,8 @@ def main() -> None:
                 gain(sets, data, given.misses)
             case "sample":
                 sample(sets, data, given.seed)
+            case "changes":
+                changes()
             case "boundaries":
                 boundaries(sets)
             case "brief":

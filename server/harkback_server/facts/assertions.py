@@ -35,6 +35,9 @@ _QUESTION = re.compile(
     r"could|should|would|will|shall)\b"
 )
 _DOUBTED = re.compile(r"\bi (?:think|guess|reckon|believe)$")
+_ON_AUTHORITY = re.compile(
+    r"^(?:(?:my|the) (?:doctor|gp|pharmacist|nurse|\w+ologist)|dr \w+) (?:says|said)\b"
+)
 _TAG_QUESTION = re.compile(r"\b(?:(?:do|dont|did|didnt|am|arent|have|havent) (?:i|we)|or not)$")
 
 
@@ -56,5 +59,5 @@ def _is_asserted(clause: Clause) -> bool:
         or _QUESTION.match(clause.plain)
         or _TAG_QUESTION.search(clause.plain)
         or _SUPPOSED.search(clause.sentence)
-        or _UNREAL.search(clause.plain)
+        or _UNREAL.search(_ON_AUTHORITY.sub("", clause.plain))
     )

@@ -25,6 +25,10 @@ _TRADE = (
     + ")"
 )
 _ACQUIRED = r"(?:bought|got|leased|picked up|(?:traded|swapped) (?:\w+ ){1,4}for)"
+_HANDSET = one_of("iphone pixel samsung galaxy android motorola nokia")
+_SINGLE = (
+    rf"{SELF}(?:(?:got )?divorced|broke up|split up|separated|single)(?: again| now| last \w+| in \w+)?$"
+)
 _IS = r"(?:is|are) (?:now |called )?"
 _NOT_A_PLACE = (
     rf"(?!(?:the|a|an|my|our|another) (?!(?:\w+ ){{0,3}}(?:{_DWELLING}|city|country|coast|town|village)))"
@@ -50,17 +54,22 @@ def _attribute(name: str, stated: str, named: str, hinted: str = "", sole: bool 
     )
 
 
-def _provider(name: str, nouns: str, verbs: str = "", hints: str = "", sole: bool = False) -> Attribute:
+def _provider(
+    name: str, nouns: str, verbs: str = "", hints: str = "", sole: bool = False, ended: str = ""
+) -> Attribute:
     """Someone or something that one has: "my dentist is Jo", "Jo is my dentist"."""
     noun = one_of(nouns)
     stated = (
         rf"(?:my|our) (?:new |current )?{noun} {_IS}(?:with )?{_NOT_A_NAME}(.+)"
         rf"|((?:\w+ )?\w+) (?:is|thats|hes|shes) (?:now )?(?:my|our) (?:new )?{noun}\b"
         rf"|{SELF}(?:switched|changed|moved) (?:my |our )?{noun}s? (?:from (?:\w+ ){{1,3}})?to (.+)"
-        rf"|{SELF}(?:got |have )?a new {noun} (?:called |named )?(.+)"
+        rf"|{SELF}(?:got |found )?a new {noun}(?: called | named | |$)(.*)"
+        rf"|((?:\w+ )?\w+) (?:has )?(?:taken|took) over as my {noun}\b"
     )
     if verbs:
         stated += rf"|{SELF}{one_of(verbs)} (.+)"
+    if ended:
+        stated += rf"|{ended}()"
     return _attribute(name, stated, one_of(f"{nouns} {verbs}"), one_of(f"{nouns} {verbs} {hints}"), sole)
 
 
@@ -73,7 +82,13 @@ ATTRIBUTES = (
         rf"(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
         rf"|(?:my|our) (?:new |home )?(?:address|home) {_IS}(?=in |at |{NUMBER}|flat )(.+)"
         rf"|{SELF}(?:bought|renting|rented) an? (?:\w+ )?{_DWELLING} in (.+)"
-        rf"|(?:my|our) new {_DWELLING} (?:is )?(?:in|at|on) (.+)",
+        rf"|(?:my|our|{SELF}(?:got|have|found|settled into|are in|in) (?:a|the)) new {_DWELLING} (?:is "
+        rf")?(?:in|at|on) (.+)|{SELF}(?:closed on|downsized to|settled into|rent|moved into) (?:an?|our|"
+        rf"my) (?:\w+ )?{_DWELLING} (?:in|on|at|near) (.+)|{SELF}moved in with (?:\w+ ){{1,3}}?in (.+)|"
+        rf"and moved to {_NOT_A_PLACE}(.+)|{SELF}in (\w+) these days|"
+        rf"{SELF}in an? (?:\w+ )?{_DWELLING} in (\w+) now|^(\w+) is (?:my |our )?home now|"
+        rf"(?:change|changed|update|updated) my address to (.+)|{SELF}moved(?: house| home| out)?(?: in \w+|"
+        r" last \w+| recently)?$()",
         r"(?<!email )(?<!mail )address|(?:i|we)(?: \w+){0,2} (?:live|living|stay|staying|based)|my home$",
         rf"{SELF}(?:live|living|stay in|staying in|relocated|shifted)|"
         rf"{SELF}moved(?! (?:my|our|the|all|it)\b)|moved in|moving day|unpack\w*|new {_DWELLING}|"
@@ -83,13 +98,21 @@ ATTRIBUTES = (
     ),
     _attribute(
         "employer",
-        rf"{SELF}(?:work|working|employed) (?:now )?(?:as (?:\w+ ){{1,4}})?(?:at|for|by) "
-        rf"(?!home|night|the moment|the weekend|weekends|{NUMBER}|a while|a living|hours|it\b)(.+)"
+        rf"{SELF}(?:work|working|employed) (?:now |remotely |full time )?(?:as (?:\w+ ){{1,4}})?(?:at|for|"
+        rf"by) (?!home|night|the moment|the weekend|weekends|{NUMBER}|a while|a living|hours|it\b)(.+)"
         rf"|{SELF}(?:got|started|took|landed|accepted|began) (?:a|my) (?:new )?(?:job|position|post|role) "
         rf"(?:as (?:\w+ ){{1,4}})?(?:at|with) (.+)"
         rf"|{SELF}started (?:work |working )(?:at|for) (.+)|my (?:new )?(?:employer is|job is at|job at) (.+)"
         rf"|(?:im|i am) (?:now )?an? (?:\w+ ){{0,2}}{_TRADE} at (.+)"
-        rf"|{SELF}(?:(?:quit|left|lost) my job|retired\b|resigned\b|(?:was|got) (?:laid off|fired|"
+        rf"|{SELF}(?:(?:got|was) )?(?:hired (?:by|at)|accepted an offer (?:from|at|with)|starting at|"
+        rf"transferred to(?! d)) (.+)|{SELF}(?:got )?a new job (?:at|with) (.+)|{SELF}(?:joined|"
+        r"started at) (.+) as an? |my first day (?:of work |working )?at (?!the |school|college|uni)(.+)|"
+        rf"{SELF}(?:teach|lecture|nurse|cook) at (.+)|{SELF}(self employed|freelancing)|"
+        rf"{SELF}(?:unemployed|out of work|handed in my notice|(?:got )?a new job$)()"
+        r"|(?:someone|they) let me go(?! to| home| early)()|"
+        r"i (?:have )?been (?:laid off|fired|made redundant)()"
+        rf"|{SELF}(?:laid off|made redundant)()|{SELF}(?:(?:quit|left|lost) my job|retired\b|resigned\b|"
+        r"(?:was|got) (?:laid off|fired|"
         r"made redundant))()",
         r"employer|my job|for a living|(?:i|we) (?:\w+ )?(?:work|working)",
         rf"(?:my|new|a) job|{SELF}(?:work|working) (?:at|for|as)|resigned|laid off|redundant|hired me|"
@@ -101,7 +124,7 @@ ATTRIBUTES = (
         rf"{SELF}(?:work|working|started|retrained|qualified) (?:now |working )?as (.+)"
         rf"|{SELF}(?:got|started|took|landed|accepted) (?:a|my) (?:new )?(?:job|position|post|role) as (.+)"
         rf"|(?:im|i am) (?:now )?an? ((?:\w+ ){{0,2}}{_TRADE})\b|my (?:new )?job is (?=an? |\w+ing an? )(.+)"
-        rf"|{SELF}retired\b()",
+        rf"|{SELF}(?:got |was )?promoted to (.+)|{SELF}retired\b()",
         r"occupation|profession|my job|for (?:a living|work)",
     ),
     _attribute(
@@ -109,13 +132,20 @@ ATTRIBUTES = (
         rf"{SELF}(?:drive|driving) (?=an? )(.+)|(?:my|our) (?:new )?{_VEHICLE} {_IS}(?=an? |{_MAKE})(.+)"
         rf"|{SELF}(?:{_ACQUIRED}|have|own) (?:myself )?an? ((?:\w+ ){{0,3}}{_MAKE}\b.*)"
         rf"|{SELF}{_ACQUIRED} (?:myself )?a new {_VEHICLE}\b(?! (?:seat|battery|key|charger|wash|stereo))(.*)"
-        rf"|{SELF}(?:sold|scrapped|wrote off|totaled) (?:my|our|the) {_VEHICLE}\b()",
+        rf"|{SELF}(?:upgraded|switched|downsized) to an? ((?:\w+ ){{0,2}}(?:{_MAKE}|{_VEHICLE})\b.*)"
+        rf"|{SELF}(?:traded|swapped|exchanged|replaced) (?:\w+ ){{0,3}}(?:{_MAKE}|"
+        rf"{_VEHICLE}) (?:\w+ ){{0,2}}(?:for|with) an? (.+)|{SELF}{_ACQUIRED} (?:my|"
+        rf"our) new {_VEHICLE}\b(.*)",
         rf"(?:what|which) (?:\w+ ){{0,2}}{_VEHICLE}|(?:whats|what is) my {_VEHICLE}|"
         r"what (?:\w+ ){1,2}i (?:\w+ )*?driv\w+",
         rf"(?:my|new|the) {_VEHICLE}|{_MAKE}|i drive|traded in|a used",
         sole=True,
     ),
-    _provider("doctor", "doctor gp physician family_doctor primary_care"),
+    _provider(
+        "doctor",
+        "doctor gp physician family_doctor primary_care",
+        "see(?=_d(?:octo)?r_) (?:switched|changed|transferred)_to(?=_d(?:octo)?r_)",
+    ),
     _provider("dentist", "dentist"),
     _provider("vet", "vet veterinarian"),
     _provider("therapist", "therapist counsell?or"),
@@ -125,7 +155,12 @@ ATTRIBUTES = (
     _provider("accountant", "accountant"),
     _provider("lawyer", "lawyer solicitor attorney"),
     _provider("housemate", "roommate flatmate housemate", hints="sharing_with moved_in_with"),
-    _provider("partner", "boyfriend girlfriend", "dating going_out_with"),
+    _provider(
+        "partner",
+        "boyfriend girlfriend",
+        "dating going_out_with married_to engaged_to seeing_someone_new",
+        ended=_SINGLE,
+    ),
     _provider("bank", "bank", "bank_with bank_at", "banking accounts? credit_union building_society"),
     _provider("insurer", "insurer insurance insurance_company", "insured_with", "policy"),
     _provider(
@@ -137,12 +172,29 @@ ATTRIBUTES = (
     _provider("school", "school college university", "study_at studying_at", "enrolled transferred"),
     _provider("pay", "salary wages? take_home income", "earn earning", "raise pay_rise increment"),
     _provider("rent", "rent"),
-    _provider("phone number", "(?:phone|mobile|cell)_number", sole=True),
+    _provider("phone number", "(?:(?:phone|mobile|cell)_)?number", sole=True),
+    _attribute(
+        "phone",
+        rf"{SELF}(?:have|use|got|bought|(?:switched|upgraded) to) an? (?:new )?({_HANDSET}\b.*)|"
+        r"my (?:new )?phone is an? (.+)",
+        r"(?:what|which) (?:kind of )?phone",
+        rf"new phone|{_HANDSET}",
+    ),
     _provider("email", "email_address"),
     _provider("emergency contact", "emergency_contact next_of_kin"),
 )
 SOLE = frozenset(attribute.name for attribute in ATTRIBUTES if attribute.sole)
 
+_NOUNS = {
+    name: re.compile(rf"(?:old )?(?:{nouns})s?")
+    for name, nouns in {
+        "home": "house|flat|apartment|condo",
+        "employer": "job|employer",
+        "car": _VEHICLE,
+        "doctor": "doctor|gp",
+        **{name: name for name in ("dentist", "therapist", "bank", "gym", "school", "accountant", "lawyer")},
+    }.items()
+}
 _VALUE_END = re.compile(
     r"\b(?:for|with|because|since|last|this|and|but|so|now|after|when|which|where|as|instead|from|these|"
     r"yesterday|today|recently|to be|in (?:19|20)\d\d|on \d\w*|"
@@ -161,6 +213,11 @@ def stated_attributes(clause: str) -> dict[str, str]:
     if favourite := _FAVOURITE.match(clause):
         values[f"favourite {favourite[1]}"] = favourite[2]
     return {name: _VALUE_END.split(value)[0].strip() for name, value in values.items()}
+
+
+def attributes_called(thing: str) -> list[str]:
+    """Those that these words are the name of: "car" in "i sold the car", "jobs" in "i changed jobs"."""
+    return [name for name, nouns in _NOUNS.items() if nouns.fullmatch(thing)]
 
 
 def named_attributes(question: str) -> list[str]:

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from harkback_server.facts.amounts import stated_amount, stated_dose
 from harkback_server.facts.attributes import stated_attributes
-from harkback_server.facts.changes import ended_thing
+from harkback_server.facts.changes import ended_thing, thing_left
 from harkback_server.facts.lasting import find_concerns
-from harkback_server.facts.meaning import DOSE, PASSING, SETTING
+from harkback_server.facts.meaning import PASSING, companion_of
 from harkback_server.facts.vocabulary import (
     ADVERB,
     COMPANION,
@@ -51,7 +52,7 @@ _OWN = re.compile(r"(?:i|im|ive|we|weve|were|my|our)\b")
 _FOR_GOOD = whole_words(
     "never|diagnosed|became|been|since|quit|gave up|given up|stopped|died|passed|lost|buried|killed"
 )
-_TAKING = whole_words(r"take|taking|on|dose|\d*mg|\w+grams?")
+_DEPENDANT = re.compile(r"(?:my|our) (?:\w+ )?(?:sons?|daughters?|child|baby|kids?|wife|husband|partner)\b")
 _ABSTAINING = frozenset(("alcohol", "gambling", "vegetarian", "diet"))
 _AILMENT = (
     r"\w+(?:itis|osis|emia|algia)|\w+ (?:disease|syndrome|disorder)|"
@@ -98,6 +99,7 @@ _OF_ANOTHER = rf"{_MY_PERSON}(?:is(?! \w+ing| just)|has|loves|likes|hates|plays|
 _MILESTONE = re.compile(rf"(?:{_I_DID}|{_MY_PERSON}(?:and i |has |just )?)(?:{_LIFE_EVENT})\b")
 
 _TASTE = Kind(("taste",), "preferences", 6, fewest_words=2)
+_PARTING = Kind(("change",), "events", 7)
 _AMOUNT = Kind(("amount",), "identity", 6, fewest_words=2)
 # The first that matches the start of the claim decides.
 _KINDS = [
@@ -128,16 +130,21 @@ def kind_of(claim: str) -> Kind | None:
         return Kind(("life event", *concerns, *stated_attributes(claim)), "events", 8, durable=True)
     if ended_thing(claim) and _ABSTAINING.isdisjoint(concerns):
         return Kind(("change",), "identity", 7)
-    if concerns:
+    if concerns and companion_of(claim) and not _DEPENDANT.match(claim):
+        return Kind(("relationship", *concerns), "identity", 6)
+    if concerns and not stated_dose(claim):
         return Kind(tuple(concerns), "identity", 9, durable=True)
     if _DISLIKE.match(claim):
         return _TASTE
+    left = thing_left(claim)
     if _NEGATED.search(claim):
-        return None
+        return _PARTING if left and (" together" in claim or "no longer" in claim) else None
     if attributes := stated_attributes(claim):
         favourite = next(iter(attributes)).startswith("favourite")
         return Kind(tuple(attributes), "preferences" if favourite else "identity", 8)
-    if DOSE.search(claim) and _TAKING.search(claim):
-        return Kind(("health",), "identity", 8, fewest_words=2)
+    if stated_dose(claim):
+        return Kind(("health", *concerns), "identity", 8)
     found = next((kind for pattern, kind in _KINDS if pattern.match(claim)), None)
-    return _AMOUNT if SETTING.match(claim) and not (found and found.tags) else found
+    if found and found.tags:
+        return found
+    return _AMOUNT if stated_amount(claim) else _PARTING if left else found

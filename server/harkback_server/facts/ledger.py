@@ -9,6 +9,7 @@ from harkback_server.facts.fact import Fact
 from harkback_server.facts.meaning import replaces
 from harkback_server.facts.needs import need_for
 from harkback_server.facts.statement import Meaning, Statement
+from harkback_server.turns import DAY
 
 T = TypeVar("T")
 
@@ -18,6 +19,7 @@ _Index = defaultdict[str, list[Statement]]
 _WORDINGS_COMPARED = 8  # of one fact
 _RIVALS_COMPARED = 1000  # of those that share one word with it
 _LONGEST_SUCCESSION = 16
+_NEWS_LASTS = 90 * DAY
 
 
 class Ledger:
@@ -153,7 +155,7 @@ class Ledger:
                 start = bisect_right(rivals, _moment(old), key=_moment)
                 for place in range(start, min(start + _RIVALS_COMPARED, len(rivals))):
                     new = rivals[place]
-                    if replaces(new.meaning, meaning) and new.key != old.key and self._counts(new, as_of):
+                    if replaces(new.meaning, meaning) and not _retells(new, old) and self._counts(new, as_of):
                         yield new
                         break
 
@@ -174,6 +176,14 @@ def _moment(statement: Statement) -> tuple[int, int]:
 
 def _order(statement: Statement) -> tuple[int, int, str]:
     return statement.true_at, statement.sources[0], statement.id
+
+
+def _retells(new: Statement, old: Statement) -> bool:
+    """A bare "we've moved", soon after the new address, is the same news and not another move."""
+    says_no_more = new.meaning.values and not any(new.meaning.values.values())
+    return new.key == old.key or bool(
+        says_no_more and old.meaning.changed and new.said_at - old.said_at < _NEWS_LASTS
+    )
 
 
 def _hides(edit: Statement, repeat: Statement) -> bool:

@@ -29,6 +29,14 @@ _SENTIMENT = whole_words(
 _APPOSITION = re.compile(rf"(?i)(?:he|she|that)['’]?s ((?:my|our) (?:\w+ )?{PERSON})\b")
 _NAME_OR_NUMBER = re.compile(r" [A-Z]\w|\d")
 _VERB = whole_words(rf"(?<!and )(?<!to )(?<!a )(?<!the )(?:is|are|has|{PAST_VERB})")
+_NO_SUBJECT = re.compile(
+    r"(?i)(?:just |finally )?(?:moved|started|bought|sold|quit|switched|got a new|got (?:married|laid))\b"
+)
+# "They doubled my dose": who did it does not matter.
+_UNNAMED = re.compile(r"(?i)(?:they|s?he)(['’]?ve|['’]?s)? ")
+_ADMINISTERED = re.compile(
+    rf"^\w+ (?:just |finally )?(?:{PAST_VERB}|taken) (?:me (?:on|off|from|go)|my|the)\b"
+)
 _REMINDER = re.compile(r"(?i)remind me\b")
 
 
@@ -94,6 +102,10 @@ def _readings(clause: Clause) -> Iterator[str]:
         and kind_of(plain(clause.before)) is None
     ):
         said = f"{clause.before} is {role[1]}"
+    if _NO_SUBJECT.match(said):
+        said = f"I {said[0].lower()}{said[1:]}"
+    elif (unnamed := _UNNAMED.match(said)) and _ADMINISTERED.search(plain(said)):
+        said = f"Someone {'has ' if unnamed[1] else ''}{said[unnamed.end() :]}"
     parts = said.split(", ")[:8]
     for count in range(len(parts), 0, -1):
         reading = ", ".join(parts[:count])

@@ -4,18 +4,17 @@ import hashlib
 import re
 
 from harkback_server.dates.events import event_spans
-from harkback_server.facts.attributes import SOLE, stated_attributes
-from harkback_server.facts.changes import ADDED, CHANGED, ended_thing
+from harkback_server.facts.amounts import stated_amount, stated_dose
+from harkback_server.facts.attributes import SOLE, attributes_called, stated_attributes
+from harkback_server.facts.changes import ADDED, CHANGED, ended_thing, thing_left
 from harkback_server.facts.lasting import concern_subjects
 from harkback_server.facts.statement import Draft, Meaning, Statement
 from harkback_server.facts.vocabulary import (
     ADVERB,
     COMPANION,
     NEGATION,
-    NUMBER,
     PAST_VERB,
     STREET,
-    WEEKDAY,
     plain,
     whole_words,
 )
@@ -31,7 +30,9 @@ FRAMING = frozenset(
     )
 )
 _PLACE_FRAMING = frozenset(
-    terms("flat house apartment home place city town centre center area near doctor dr mr mrs")
+    terms(
+        "flat house apartment home place city town centre center area near doctor dr mr mrs old little used"
+    )
 )
 _AMOUNT_FRAMING = frozenset(
     terms(
@@ -42,24 +43,11 @@ _AMOUNT_FRAMING = frozenset(
 )
 _ALLERGY = "allerg"  # a stem
 _A_DOSE = "(dose)"  # marks what is measured as a medicine
+_A_VALUE = "(value)"  # marks an ending that is one only for a home, a car, a medicine or the like
 _MOST_OTHER_WORDS = 3
 _DISLIKE = whole_words(rf"{NEGATION}|hates?|dislikes?|detest|no longer")
 _ABOUT = re.compile(rf"(?:my|our) (?:\w+ )?({COMPANION})\b")
 PASSING = re.compile(rf"(?:\w+ ){{0,4}}?(?:i|we|ive|weve)(?: {ADVERB})* {PAST_VERB}\b")
-_AMOUNT = whole_words(f"{NUMBER}|{WEEKDAY}")
-_DIGITS = re.compile(r"\d+")
-DOSE = whole_words(
-    r"(?:\d+ ?)?(?:mg|mcg)|milligrams?|micrograms?|dose|dosage|units of|(?:once|twice|times) (?:a day|daily)"
-)
-_CIRCUMSTANCE = re.compile(
-    r"\b(?:for|with|before|after|because|since|from) (?:my |the |a )?\w+(?: pressure)?"
-)
-SETTING = re.compile(
-    rf"(?:(?:my |our |the )((?:\w+ ){{1,4}}?)(?:(?:is|are|costs?) (?:now )?(?:at |on )?|"
-    rf"(?:is going|has gone|went|was \w+ed|has been \w+ed) (?:up |down )?to )"
-    rf"|(?:\w+ ){{1,4}}(?:doubled|halved|raised|lowered|increased|reduced|upped|bumped|moved|changed|change) "
-    rf"(?:my|our|the) ((?:\w+ ){{1,3}}?)(?:up |down )?to )(?:a )?(?:{NUMBER}|{WEEKDAY})\b"
-)
 
 
 def make_statement(draft: Draft, turn: Turn, time_zone: str) -> Statement:
@@ -97,9 +85,15 @@ def replaces(new: Meaning, old: Meaning) -> bool:
     """Whether `new`, if it came later, means that `old` no longer holds."""
     if new.about != old.about or new.key == old.key:
         return False
-    if new.ends and not (old.ends or old.negated or old.passing) and _is_ended_by(old, new.ends):
+    states_something = old.values or old.measured or not (old.ends or old.negated or old.passing)
+    if new.ends and states_something and new.ends != old.ends and _is_ended_by(old, new.ends):
         return True
-    if old.ends and not (new.ends or new.negated or new.passing) and _is_ended_by(new, old.ends):
+    if (
+        old.ends
+        and not states_something
+        and not (new.ends or new.negated or new.passing)
+        and _is_ended_by(new, old.ends)
+    ):
         return True  # taken up again
     if new.negated != old.negated and not (new.passing or old.passing) and new.words == old.words:
         return True
@@ -119,13 +113,17 @@ def _is_ended_by(meaning: Meaning, ends: frozenset[str]) -> bool:
     if _ALLERGY in meaning.words or "allergy" in meaning.gist:
         # Giving up peanuts does not end an allergy to them, and one allergy's end is not another's.
         return _ALLERGY in ends and ends - {_ALLERGY} == meaning.gist - {"allergy"}
+    if _A_VALUE in ends or meaning.ends:
+        # In "I traded the Civic for a Mini", a later end of the Civic ends nothing.
+        medicine = meaning.measured if _A_DOSE in meaning.measured else frozenset()
+        return any(ends - {_A_VALUE} <= value for value in (*meaning.values.values(), medicine))
     is_about_it = meaning.values or meaning.measured or len(meaning.words - ends) <= _MOST_OTHER_WORDS
     return bool(is_about_it) and ends <= meaning.words
 
 
 def _replaces_value(name: str, new: Meaning, old: Meaning) -> bool:
     now, before = new.values[name], old.values[name]
-    if not now or not before:
+    if not now or not before:  # one of them says only that the old one has gone
         return now != before
     if now <= before or before <= now:
         return False
@@ -147,13 +145,19 @@ _STREET_STEMS = frozenset(terms(STREET.replace("|", " ")))
 
 def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     claim = draft.claim
-    companion = companion_of(claim)
     negated = is_negated(claim)
     stated = {} if negated else stated_attributes(claim)
+    companion = "" if stated else companion_of(claim, anywhere=bool(stated_dose(claim)))
+    ended, left = ended_thing(claim), thing_left(claim)
+    stated = dict.fromkeys(attributes_called(ended or left), "") | stated
     values = {name: frozenset(terms(value)) - _PLACE_FRAMING - FRAMING for name, value in stated.items()}
     # "I live in a flat" names no home, and does not say that there is none.
     values = {name: value for name, value in values.items() if value or not stated[name]}
-    ends = frozenset(terms(ended_thing(claim))) - FRAMING - _AMOUNT_FRAMING
+    ends = frozenset(terms(ended)) - FRAMING - _AMOUNT_FRAMING
+    if not ends and (named := frozenset(terms(left)) - FRAMING - _PLACE_FRAMING):
+        ends = named | {_A_VALUE}
+    if values and not any(values.values()):
+        ends = frozenset()  # "I sold the car" ends nothing else that speaks of a car
     subjects = concern_subjects(claim)
     measured, amount = _measure(claim)
     passing = bool(PASSING.match(claim)) and not (values or subjects or measured)
@@ -162,7 +166,7 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     about = f"{speaker}/{companion}" if companion else speaker
 
     kind: object
-    if ends:
+    if ends and not (values or measured):
         kind, gist = "ends", ends
     elif subjects:
         kind, gist = (companion, subjects), frozenset(subjects) if "allergy" in subjects else words
@@ -173,27 +177,19 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     else:
         occasion = passing or draft.bank in ("events", "current")
         kind, gist = (negated, happened_at // DAY if occasion else None), words
-    key = digest(speaker, repr(kind), "" if subjects and not ends else " ".join(sorted(gist)))
+    key = digest(speaker, repr(kind), "" if subjects and kind != "ends" else " ".join(sorted(gist)))
     changed, added = draft.follows_a_change or bool(CHANGED.search(claim)), bool(ADDED.search(claim))
     return Meaning(key, about, words, gist, values, measured, amount, ends, changed, added, negated, passing)
 
 
 def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     """For "i take 50 mg of sertraline" or "the rent is 900": the thing, and the amount."""
-    essential = _CIRCUMSTANCE.sub("", claim)
-    if DOSE.search(claim):
-        thing = essential
-    elif (setting := SETTING.match(claim)) and not companion_of(claim):
-        thing = setting[1] or setting[2]
-    else:
+    dose = stated_dose(claim)
+    thing, amount = dose or (None if companion_of(claim) else stated_amount(claim)) or ("", frozenset())
+    measured = frozenset(terms(thing)) - FRAMING - _AMOUNT_FRAMING
+    if not (measured and amount):
         return frozenset(), frozenset()
-    amount = frozenset(
-        digits.group() if (digits := _DIGITS.match(word)) else word.rstrip("s")
-        for word in _AMOUNT.findall(essential)
-    )
-    measured = frozenset(terms(_AMOUNT.sub("", thing))) - FRAMING - _AMOUNT_FRAMING
-    measured |= {_A_DOSE} if measured and DOSE.search(claim) else set()
-    return (measured, amount) if measured and amount else (frozenset(), frozenset())
+    return measured | ({_A_DOSE} if dose else set()), amount
 
 
 def digest(*parts: str) -> str:

@@ -1,5 +1,6 @@
 """Short ways to write calls for tests of facts and episodes."""
 
+import re
 from datetime import UTC, datetime
 
 import harkback
@@ -58,3 +59,15 @@ def say(client, user, call_id, at, *lines):
 
 def fact_texts(client, user, **options):
     return [fact.text for fact in client.list_facts(user, **options)]
+
+
+def read_pairs(path):
+    """Each is the earlier words, whether the later ones should retire them, and the later words."""
+    lines = (line for line in path.read_text().splitlines() if not line.startswith("#"))
+    return [(old, sign == ">", new) for old, sign, new in (re.split(r" ([>+]) ", line) for line in lines)]
+
+
+def is_retired(old, new):
+    """None if no fact was drawn from the earlier words."""
+    view = view_of(old, new)
+    return view.past_since(1) is not None if 1 in view.statements_from else None

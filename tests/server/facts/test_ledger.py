@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.server.facts.calls import day, view_of
+from tests.server.facts.calls import day, is_retired, read_pairs, view_of
 
 from harkback_server.facts.consolidation import find_rewordings
 from harkback_server.turns import SECOND
@@ -76,6 +78,11 @@ def test_a_new_state_retires_the_old_one(old, new):
 )
 def test_a_second_of_something_retires_nothing(first, second):
     assert past_or_not(first, second) == [False, False]
+
+
+@pytest.mark.parametrize(("old", "retired", "new"), read_pairs(Path(__file__).with_name("changes.txt")))
+def test_a_change_is_told_from_a_look_alike_in_many_wordings(old, retired, new):
+    assert is_retired(old, new) is retired
 
 
 def test_a_move_that_is_dated_long_ago_does_not_retire_a_later_home():

@@ -97,6 +97,11 @@ def test_another_persons_allergy_is_theirs():
     assert facts_from("My son is allergic to peanuts.") == ["The caller's son is allergic to peanuts."]
 
 
+def test_a_friends_condition_is_no_standing_fact_of_the_callers():
+    [draft] = distil_locally(turns_of("My friend April is pregnant."), "UTC")
+    assert not draft.durable
+
+
 def test_an_episode_gives_its_three_most_important_facts():
     drafts = distil_locally(
         turns_of(
