@@ -68,6 +68,6 @@ _LEAVINGS = re.compile(
 
 
 def thing_left(clause: str) -> str:
-    """What a plain clause speaks of parting with. That is an ending only if it was a home, a car or the like."""
+    """What a plain clause speaks of parting with. It is an ending only for a home, a car or the like."""
     match = _LEAVINGS.search(clause)
     return match[match.lastindex or 0].strip() if match else ""
