@@ -34,11 +34,16 @@ _SETTING = re.compile(
     rf"|(?:\w+ ){{1,4}}(?:{_ADJUSTED}|moved|change) (?:my|our|the) ((?:\w+ ){{1,3}}?)(?:up |down )?to )"
     rf"(?:a )?(?:{NUMBER}|{WEEKDAY})\b"
 )
+_ONE_OCCASION = whole_words(
+    rf"{SELF}(?:took|taken|missed|skipped|forgot|bought|ordered)|by (?:mistake|accident)"
+)
 _UNSAID = "(changed)"
 
 
 def stated_dose(claim: str) -> tuple[str, frozenset[str]] | None:
     """The words for the medicine, and the amount, in a plain claim."""
+    if _ONE_OCCASION.search(claim):
+        return None
     medicines, has_unit = _MEDICINE.findall(claim), bool(_UNIT.search(claim))
     if not (has_unit and medicines) and not ((has_unit or medicines) and _TAKEN.search(claim)):
         return None

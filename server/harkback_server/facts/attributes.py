@@ -20,7 +20,7 @@ _TRADE = (
         "chef driver mechanic plumber carpenter builder farmer analyst consultant architect librarian "
         "professor lecturer researcher assistant officer cashier waiter waitress barista cleaner carer "
         "paramedic pilot journalist editor receptionist clerk welder tech midwife surgeon vet firefighter "
-        "director student"
+        "director student instructor technician operator agent specialist administrator writer artist"
     )
     + ")"
 )
@@ -78,10 +78,10 @@ ATTRIBUTES = (
         "home",
         rf"{SELF}(?:live|living|reside|based|settled|(?<=i )stay(?= in)|staying(?=.* now)) (?:now )?(?:\w+ "
         rf")??(?:in|at|on) (?!fear|hope|touch|bed|shape|(?:a|the) hotel|the moment|the past|my own)(.+)"
-        rf"|{SELF}(?:moved|relocated|emigrated)(?: (?:house|home|back|out|over|up|down|here))*"
-        rf"(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
+        rf"|{SELF}(?:moved|relocated|emigrated|shifted|ended up moving)(?: (?:house|home|back|out|over|up|"
+        rf"down|here))*(?: from(?: \w+){{1,3}}?)? (?:to|into) {_NOT_A_PLACE}(.+)"
         rf"|(?:my|our) (?:new |home )?(?:address|home) {_IS}(?=in |at |{NUMBER}|flat )(.+)"
-        rf"|{SELF}(?:bought|renting|rented) an? (?:\w+ )?{_DWELLING} in (.+)"
+        rf"|{SELF}(?:bought|renting|rented) an? (?:\w+ )?{_DWELLING} (?:in|on) (.+)"
         rf"|(?:my|our|{SELF}(?:got|have|found|settled into|are in|in) (?:a|the)) new {_DWELLING} (?:is "
         rf")?(?:in|at|on) (.+)|{SELF}(?:closed on|downsized to|settled into|rent|moved into) (?:an?|our|"
         rf"my) (?:\w+ )?{_DWELLING} (?:in|on|at|near) (.+)|{SELF}moved in with (?:\w+ ){{1,3}}?in (.+)|"
@@ -130,10 +130,10 @@ ATTRIBUTES = (
     _attribute(
         "car",
         rf"{SELF}(?:drive|driving) (?=an? )(.+)|(?:my|our) (?:new )?{_VEHICLE} {_IS}(?=an? |{_MAKE})(.+)"
-        rf"|{SELF}(?:{_ACQUIRED}|have|own) (?:myself )?an? ((?:\w+ ){{0,3}}{_MAKE}\b.*)"
-        rf"|{SELF}{_ACQUIRED} (?:myself )?a new {_VEHICLE}\b(?! (?:seat|battery|key|charger|wash|stereo))(.*)"
-        rf"|{SELF}(?:upgraded|switched|downsized) to an? ((?:\w+ ){{0,2}}(?:{_MAKE}|{_VEHICLE})\b.*)"
-        rf"|{SELF}(?:traded|swapped|exchanged|replaced) (?:\w+ ){{0,3}}(?:{_MAKE}|"
+        rf"|(?:{SELF}|^(?:i|we) (?:\w+ ){{1,4}}and )(?:{_ACQUIRED}|have|own) (?:myself )?an? ((?:\w+ "
+        rf"){{0,3}}{_MAKE}\b.*)|{SELF}{_ACQUIRED} (?:myself )?a new {_VEHICLE}\b(?! (?:seat|battery|key|"
+        rf"charger|wash|stereo))(.*)|{SELF}(?:upgraded|switched|downsized) to an? ((?:\w+ ){{0,2}}(?:{_MAKE}|"
+        rf"{_VEHICLE})\b.*)|{SELF}(?:traded|swapped|exchanged|replaced) (?:\w+ ){{0,3}}(?:{_MAKE}|"
         rf"{_VEHICLE}) (?:\w+ ){{0,2}}(?:for|with) an? (.+)|{SELF}{_ACQUIRED} (?:my|"
         rf"our) new {_VEHICLE}\b(.*)",
         rf"(?:what|which) (?:\w+ ){{0,2}}{_VEHICLE}|(?:whats|what is) my {_VEHICLE}|"
@@ -144,7 +144,7 @@ ATTRIBUTES = (
     _provider(
         "doctor",
         "doctor gp physician family_doctor primary_care",
-        "see(?=_d(?:octo)?r_) (?:switched|changed|transferred)_to(?=_d(?:octo)?r_)",
+        "see(?=_d(?:octo)?r_) (?:with|(?:switched|changed|transferred)_to)(?=_d(?:octo)?r_)",
     ),
     _provider("dentist", "dentist"),
     _provider("vet", "vet veterinarian"),

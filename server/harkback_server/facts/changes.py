@@ -57,7 +57,8 @@ _PARTED = r"(?:\w+ )?(?:broke up|broken up|split up|separated|divorced|arent tog
 _LEAVINGS = re.compile(
     rf"\b(?:(?:{SELF}|someone (?:has )?|(?:doctor|dr \w+|gp|nurse) (?:has )?)"
     r"(?:part )?(?:traded(?: in)?|got rid of|scrapped|totaled|wrote off|swapped|exchanged|replaced|dumped|"
-    r"fired|divorced|changed|switched|stopped|discontinued|off|resigned from|retired from|"
+    r"fired|divorced|changed|switched|stopped|discontinued|(?:weaned (?:myself )?)?off|"
+    r"ended (?:things|it) with|resigned from|retired from|"
     rf"moved (?:away from|out of|from)) {_THING}|(?:switched|changed|moved) me from {_THING}|"
     rf"no longer (?:with|at) {_THING}|{SELF}left (?!my |our |the )(\w+(?: \w+)??)(?= last (?:month|year)|"
     rf" in \w+$| for (?:good|\w+$)|$)|(\w+) and i {_PARTED}|me and (\w+) {_PARTED}"

@@ -60,10 +60,12 @@ NUMBER = (
 STREET = one_of("street road avenue lane drive court terrace crescent square boulevard")
 WEEKDAY = one_of("monday tuesday wednesday thursday friday saturday sunday weekend") + "s?"
 
-ADVERB = one_of(
-    "just now still also really actually always never ever usually often sometimes only already finally "
-    "recently currently normally mostly generally definitely absolutely totally even both all officially "
-    "completely simply honestly quite rarely no_longer"
+ADVERB = (
+    r"(?:(?!(?:app|supp|rep|ral|comp|multip)ly\b)\w{3,}ly|"
+    + one_of(
+        "just now still also always never ever often sometimes only already even both all quite no_longer"
+    )
+    + ")"
 )
 # "I", "we've just", "I am now" and the like, with the space that follows.
 SELF = rf"(?:i|im|ive|we|weve|were)(?: (?:am|are|have|had|been|{ADVERB})){{0,3}} "
