@@ -157,7 +157,7 @@ class WorkingSets:
                 self._drop(next(iter(self._loaded)))
 
     def _is_over_the_cap(self) -> bool:
-        """The largest is not counted, or each request of a small user would evict a user who fills the cap."""
+        """The largest is not counted, or any other user's request would evict a user who fills the cap."""
         return self.nbytes > self._most_bytes and self.nbytes - max(self._sizes.values()) > self._most_bytes
 
     def _drop(self, user_key: int) -> None:

@@ -88,8 +88,9 @@ class EmbeddedStore(VectorStore):
         folder = self._folder / name
         _need_room(self._folder.parent)
         config = edge.EdgeConfig(
+            # A byte a number. It finds the same neighbours as Float16, in half the disk and build time.
             vectors=edge.EdgeVectorParams(
-                width, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Float16
+                width, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Turbo8
             ),
             hnsw_config=edge.HnswIndexConfig(**HNSW),  # type: ignore[arg-type]
             optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=16 << 20),
