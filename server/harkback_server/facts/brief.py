@@ -1,11 +1,12 @@
 """What an agent should know as a call starts."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from harkback_server.dates import local_time
 from harkback_server.dates.events import event_spans
 from harkback_server.dates.spans import MONTH_NAMES
+from harkback_server.facts.doubts import may_have_changed
 from harkback_server.facts.fact import Fact
 from harkback_server.facts.ledger import Ledger
 from harkback_server.facts.needs import PLAN, SETTLED
@@ -53,7 +54,8 @@ def write_brief(
     settled, plans = ledger.remembered(
         f"brief {time_zone}", lambda: (_settled(ledger, time_zone), _plans(ledger, time_zone))
     )
-    lines, spent = _fit(settled, int(room * _SETTLED_SHARE))
+    share = int(room * _SETTLED_SHARE)
+    lines, spent = _fit((_with_doubt(history, facts, line) for line in _fit(settled, share)[0]), share)
     last_call = _last_call(history, facts, time_zone, now, call_id, room - spent)
     spent += count_tokens(last_call) if last_call else 0
     recently = now - int(_UNDATED_PLAN_LASTS * facts.banks["current"].half_life_days * DAY)
@@ -74,6 +76,13 @@ def write_brief(
         shown += [line.fact for line in under]
     text += [last_call, _CLOSING] if last_call else [_CLOSING]
     return Brief("\n".join(text), tuple(shown), budget - room + spent + spent_on_plans)
+
+
+def _with_doubt(history: History, facts: FactView, line: _Line) -> _Line:
+    if not may_have_changed(history, facts, line.fact):
+        return line
+    text = f"{line.text.removesuffix(')')}; may have changed)"
+    return replace(line, text=text, tokens=count_tokens(text))
 
 
 def _fit(lines: Iterable[_Line], room: int) -> tuple[list[_Line], int]:

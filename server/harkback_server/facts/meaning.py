@@ -42,7 +42,7 @@ _AMOUNT_FRAMING = frozenset(
     )
 )
 _ALLERGY = "allerg"  # a stem
-_A_DOSE = "(dose)"  # marks what is measured as a medicine
+A_DOSE = "(dose)"  # marks what is measured as a medicine
 _A_VALUE = "(value)"  # marks an ending that is one only for a home, a car, a medicine or the like
 _MOST_OTHER_WORDS = 3
 _DISLIKE = whole_words(rf"{NEGATION}|hates?|dislikes?|detest|no longer")
@@ -102,8 +102,8 @@ def replaces(new: Meaning, old: Meaning) -> bool:
     if any(_replaces_value(name, new, old) for name in new.values.keys() & old.values.keys()):
         return True
     shared = new.measured & old.measured
-    loosely = (new.changed or _A_DOSE in shared) and shared in (new.measured, old.measured)
-    same_thing = shared - {_A_DOSE} and (loosely or new.measured == old.measured)
+    loosely = (new.changed or A_DOSE in shared) and shared in (new.measured, old.measured)
+    same_thing = shared - {A_DOSE} and (loosely or new.measured == old.measured)
     return bool(same_thing) and not (
         new.amount <= old.amount or (old.amount < new.amount and not new.changed)
     )
@@ -115,7 +115,7 @@ def _is_ended_by(meaning: Meaning, ends: frozenset[str]) -> bool:
         return _ALLERGY in ends and ends - {_ALLERGY} == meaning.gist - {"allergy"}
     if _A_VALUE in ends or meaning.ends:
         # In "I traded the Civic for a Mini", a later end of the Civic ends nothing.
-        medicine = meaning.measured if _A_DOSE in meaning.measured else frozenset()
+        medicine = meaning.measured if A_DOSE in meaning.measured else frozenset()
         return any(ends - {_A_VALUE} <= value for value in (*meaning.values.values(), medicine))
     is_about_it = meaning.values or meaning.measured or len(meaning.words - ends) <= _MOST_OTHER_WORDS
     return bool(is_about_it) and ends <= meaning.words
@@ -189,7 +189,7 @@ def _measure(claim: str) -> tuple[frozenset[str], frozenset[str]]:
     measured = frozenset(terms(thing)) - FRAMING - _AMOUNT_FRAMING
     if not (measured and amount):
         return frozenset(), frozenset()
-    return measured | ({_A_DOSE} if dose else set()), amount
+    return measured | ({A_DOSE} if dose else set()), amount
 
 
 def digest(*parts: str) -> str:
