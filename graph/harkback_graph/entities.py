@@ -141,6 +141,6 @@ def _distinct(texts: Counter[str]) -> list[str]:
 
 
 def _fullest(names: list[str]) -> str:
-    """The commonest name, or the commonest that adds words to it: "Tam Gilchrist" for "Tam"."""
+    """The commonest name, or the commonest that adds words to it: "Ines Duarte" for "Ines"."""
     words = set(names[0].casefold().split())
     return next((name for name in names if words < set(name.casefold().split())), names[0])

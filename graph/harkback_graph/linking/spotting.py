@@ -55,7 +55,7 @@ def _reads_as_name(markup: Markup, first: int, stop: int, key: str) -> bool:
     if len(words) > 1:
         return True
     if words[0].key != key and (markup.cased or words[0].key in GIVEN_NAMES):
-        return False  # Jonas is not Jona's
+        return False  # Andreas is not Andrea's
     span = markup.span_at(first)
     if markup.cased:
         capital = words[0].capitalised and (span is not None or commonness(key) < EVERYDAY)
@@ -87,7 +87,7 @@ def _gives_way(markup: Markup, span: Span, known: Span) -> bool:
     if span.form in (Form.DESCRIPTION, Form.PRONOUN) or span.title or known.form == Form.TERM:
         return False
     if span.first < known.first or span.stop > known.stop:
-        # The parse took "flutter mhairi" for a first name and a surname.
+        # The parse took "rota ingrid" for a first name and a surname.
         guessed = not markup.cased and span.type == THING and not is_given_name(markup.key(span.first))
         return guessed and span.first < known.first
     return span.stop - span.first < known.stop - known.first

@@ -110,7 +110,7 @@ class TurnLinks:
         entity, certainty = antecedent.id if antecedent else None, 1.0
         if names:
             named, certainty = self._choose_named(names, self._claim(group, description, owner, antecedent))
-            # "We call her Bibi" gives a known person one more name, whoever else is called that.
+            # "We call her Dot" gives a known person one more name, whoever else is called that.
             if not antecedent or (named and not antecedent.names):
                 entity = self._join(named, antecedent) if antecedent else named
         if description and certainty >= SURE:
@@ -249,6 +249,6 @@ def _can_be(profile: Profile, owner: str, description: Span) -> bool:
 
 
 def _is_short_for(key: str, speaker: str) -> bool:
-    """Said to Melanie, "Mel" is Melanie."""
+    """Said to Rosalind, "Ros" is Rosalind."""
     name = speaker.partition(" ")[0]
     return name != "agent" and len(key) > 2 and (name.startswith(key) or key in other_forms(name))

@@ -72,7 +72,7 @@ def _explains_pronoun(markup: Markup, pronoun: Span, second: Span, between: str)
 
 
 def _names_description(markup: Markup, description: Span, name: Span, between: str) -> bool:
-    """ "My sister, Ana", "my gym is Ironworks", "My son rang. Callum."."""
+    """ "My sister, Ana", "my gym is Ironworks", "My son rang. Oskar."."""
     if _NAMES_IT.fullmatch(between):
         # "My sister called Ana" is a phone call; "my dog called Rex" is not.
         return between != "called" or description.key.startswith("new ") or description.type != PERSON

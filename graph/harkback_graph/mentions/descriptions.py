@@ -63,7 +63,7 @@ def find_descriptions(markup: Markup) -> None:
 
 
 def find_owned_by_names(markup: Markup) -> None:
-    """ "Noeline's husband"."""
+    """ "Ingrid's husband"."""
     for span in markup.spans():
         if span.form == Form.NAME:
             _describe_owned(markup, span, span.stop - 1)

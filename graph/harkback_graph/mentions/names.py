@@ -65,7 +65,7 @@ def _add_name(markup: Markup, first: int, stop: int, confidence: float) -> None:
         span.guess = "place"
     span.other = _is_namesake(markup, span)
     if not markup.cased and span.key not in GIVEN_NAMES and span.key.removesuffix("s") in GIVEN_NAMES:
-        span.key, span.guess = span.key[:-1], PERSON  # "ricks basement"
+        span.key, span.guess = span.key[:-1], PERSON  # "owens garage"
     if stop - first == 1 and span.guess == PERSON:
         span.whence = _whence(markup, span)
     if is_title_after(markup, stop) and span.type == THING:
@@ -88,7 +88,7 @@ def _capital_confidence(markup: Markup, index: int) -> float:
     if is_given_name(word.key):
         return 0.9 if level < EVERYDAY or may_be_noun(word) else 0
     if markup.continues(index + 1) and markup.is_proper(index + 1):
-        # "Tussock Joinery", but not the first word of "Ask Maria".
+        # "Harbour Dental", but not the first word of "Ask Maria".
         everyday = level > UNCOMMON and (
             not word.tag.startswith("NN") or markup.key(index + 1) in GIVEN_NAMES
         )

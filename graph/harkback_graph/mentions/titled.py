@@ -20,7 +20,7 @@ from harkback_graph.text.words import joined, keys_of
 
 
 def find_titled(markup: Markup) -> None:
-    """ "Dr. Okafor", "mrs yazzie", "big tam"."""
+    """ "Dr. Okafor", "mrs osei", "big dave"."""
     words = markup.words
     for index, word in enumerate(words[:-1]):
         if word.key not in TITLES and word.key not in EPITHETS:

@@ -1,4 +1,4 @@
-"""Finds runs of words that sound like a known name: "rowan lee" for Rowanlea."""
+"""Finds runs of words that sound like a known name: "brook field" for Brookfield."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

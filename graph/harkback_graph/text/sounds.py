@@ -125,7 +125,7 @@ def _near(first: str, second: str, strict: bool) -> bool:
     if outline != _outline(second) or (first[:1] in _VOWELS) != (second[:1] in _VOWELS):
         return False
     if (first[-1:] in _VOWELS or second[-1:] in _VOWELS) and first[-1:] != second[-1:]:
-        return False  # Mackay and Mackie, Sandra and Sandro
+        return False  # Sandra and Sandro
     ours, theirs = ([sound for sound in reading if sound in _VOWELS] for reading in (first, second))
     if min(len(ours), len(theirs)) < 2 or abs(len(ours) - len(theirs)) > (len(outline) >= 4):
         return False

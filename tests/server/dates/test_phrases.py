@@ -137,7 +137,7 @@ def test_a_time_is_read_as_its_speaker_means_it(text, meant):
         "what do I cook for Sunday lunch",
         "what do I do every Monday",
         "where do I swim on Tuesdays",
-        "she is only in on Monday and Thursday mornings",
+        "the market runs on Monday and Thursday mornings",
         "my friend April",
         "what did April say",
         "a present for June",

@@ -87,7 +87,7 @@ def test_a_query_for_several_things_is_split_where_each_begins(parts):
         "who was the man who fixed the boiler and the tap",
         "My sister, who lives in Cork, is visiting. What does she like?",
         "My sister and my mum are visiting, what should I cook?",
-        "I'm sleeping fine, so why am I so tired?",
+        "I'm eating well, so why am I so thin?",
         "tell me about the book my sister recommended",
         "tell me about the day my dog ate the sock",
         "tell me about my dog biscuit",
@@ -219,7 +219,7 @@ def test_one_time_is_read_in_the_light_of_another():
     [
         ("when did I first mention the knee", "first", True),
         ("when was the last time I flew", "last", False),
-        ("how many times have I been towed", "every", True),
+        ("how many times have I been burgled", "every", True),
         ("which countries have I visited", "every", True),
         ("what is on my shopping list", None, False),
         ("where did I use to live", None, True),
