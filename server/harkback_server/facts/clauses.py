@@ -9,7 +9,7 @@ from harkback_server.facts.vocabulary import WHEN, plain, words
 # Captions, quotations and code are not the speaker's own claims.
 _NOT_THEIR_WORDS = re.compile(r'\[[^\[\]]{0,500}\]|"[^"]{25,2000}"|“[^“”]{25,2000}”|```[^`]{0,20000}```')
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-HJ-Z]\.)\s+|\n|\s[-–—]+\s|—"
+    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-HJ-Z]\.)\s+|(?<=\.) (?=I\b)|\n|\s[-–—]+\s|—"
 )
 _PUNCTUATED = re.compile(r"[,.!?]")
 _HESITATIONS = words("um umm uh uhh er erm eh hmm")
@@ -86,6 +86,8 @@ def _pieces(spoken: list[str], punctuated: bool) -> Iterator[list[str]]:
             continue
         if keys[at] in ("my", "our", "it", "that", "you") and keys[at - 1] in _PREPOSITIONS:
             continue
+        if spoken[at] == "I,":
+            continue  # a letter, in a name that is being spelt
         joined = keys[at - 1] in _JOINS
         if joined and keys[at] == "i" and at > 1 and spoken[at - 2][-1] != "," and at - start <= 4:
             continue  # "my wife and I"

@@ -22,6 +22,7 @@ def facts_from(*lines, speaker=""):
         ("I really love my allotment.", "The caller really loves their allotment."),
         ("Last Friday, I joined a choir.", "On 5 March 2021, the caller joined a choir."),
         ("I accidentally broke a Ming vase.", "The caller accidentally broke a Ming vase."),
+        ("Kai. K, A, I, O. I live in Graz.", "The caller lives in Graz."),
         ("I'm a midwife.", "The caller is a midwife."),
         ("I study Welsh every evening.", "The caller studies Welsh every evening."),
         ("My sister Nuala lives in Perth.", "The caller's sister Nuala lives in Perth."),
