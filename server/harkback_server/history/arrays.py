@@ -3,7 +3,7 @@
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Rows = NDArray[np.int64]
 Scores = NDArray[np.float32]
@@ -35,7 +35,7 @@ class Column(Generic[_Scalar]):
         self.grow(len(values))[:] = values
 
 
-def runs(starts: ArrayLike, counts: NDArray[np.integer[Any]]) -> Rows:
+def runs(starts: Rows, counts: NDArray[np.integer[Any]]) -> Rows:
     """`range(start, start + count)` for each pair, end to end."""
     shifts = np.repeat(starts - offsets(counts), counts)
     return np.asarray(shifts + np.arange(len(shifts)), np.int64)
@@ -50,3 +50,11 @@ def best(scores: NDArray[np.floating[Any]], count: int) -> Rows:
     """The places of the highest scores, best first."""
     top = np.argpartition(-scores, count)[:count] if len(scores) > 4 * count else np.arange(len(scores))
     return top[np.argsort(-scores[top], kind="stable")[:count]]
+
+
+def distinct(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """Sorted, each once. On the short arrays of a query `np.unique` takes several times as long."""
+    values = np.sort(values)
+    is_first = np.ones(len(values), np.bool_)
+    is_first[1:] = values[1:] != values[:-1]
+    return values[is_first]

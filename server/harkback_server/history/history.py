@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,8 +14,14 @@ from harkback_server.language.embedder import Vectors, unit
 from harkback_server.language.terms import term_ids
 from harkback_server.turns import NO_CALL, Turn
 
+Label = str | tuple[str, str]  # a tag, or a key of metadata with its value
+
 _REMOVED = Turn(NO_CALL, "", "", 0)
 _BYTES_A_TURN = 450  # of the Python objects around its text
+
+
+def labels(tags: Iterable[str], metadata: Mapping[str, str]) -> list[Label]:
+    return [*tags, *metadata.items()]
 
 
 class History:
@@ -41,7 +47,7 @@ class History:
         self._event_rows = Column(np.int64)
         self._calls: dict[str, list[int]] = {}
         self._call_order: list[str] | None = None
-        self._labelled: defaultdict[str | tuple[str, str], array[int]] = defaultdict(lambda: array("q"))
+        self._labelled: defaultdict[Label, array[int]] = defaultdict(lambda: array("q"))
         self._unread: list[int] = []
         self._text_bytes = 0
         self._show_columns()
@@ -89,7 +95,7 @@ class History:
         for row, turn in enumerate(turns, start):
             added[turn.call_id].append(row)
             if turn.tags or turn.metadata:
-                for label in (*turn.tags, *turn.metadata.items()):
+                for label in labels(turn.tags, turn.metadata):
                     self._labelled[label].append(row)
         added.pop(NO_CALL, None)
         for call_id, rows in added.items():
@@ -166,8 +172,8 @@ class History:
         """In the order spoken."""
         return np.array(self._calls.get(call_id, ()), np.int64)
 
-    def labelled(self, label: str | tuple[str, str]) -> Rows:
-        """The rows with this tag, or this key and value in their metadata. Some may have been removed."""
+    def labelled(self, label: Label) -> Rows:
+        """Some of them may have been removed."""
         return np.array(self._labelled.get(label, ()), np.int64)
 
     def happened(self, row: int) -> list[tuple[int, int]]:
@@ -192,7 +198,7 @@ class History:
         """The cosine of each turn's nearest passage, and 0 for a turn without a vector."""
         rows = np.asarray(rows, np.int64)
         counts = self.passages.count.values[rows]
-        cosines = self.passages.cosines(self.passages.of(rows), vector)
+        [cosines] = self.passages.cosines(self.passages.of(rows), vector)
         nearest = np.zeros(len(rows), np.float32)
         nearest[counts > 0] = np.maximum.reduceat(cosines, offsets(counts)[counts > 0])
         return nearest

@@ -9,7 +9,7 @@ from harkback_server.history.postings import Postings, TermIds
 from harkback_server.language.analysis import PASSAGE, TERM, Analysis
 from harkback_server.language.embedder import Vectors
 
-_BLOCK = 2048  # vectors turned to floats at a time
+_BLOCK = 256  # vectors turned to floats at a time, few enough to stay in the processor's cache
 
 
 class Passages:
@@ -96,11 +96,13 @@ class Passages:
         vectors *= self.scale.values[passages, None]
         return vectors
 
-    def cosines(self, passages: Rows, vector: Vectors) -> Scores:
-        products = np.empty(len(passages), np.float32)
+    def cosines(self, passages: Rows, *vectors: Vectors) -> Scores:
+        """A row for each vector, and a column for each passage."""
+        products = np.empty((len(vectors), len(passages)), np.float32)
         for start in range(0, len(passages), _BLOCK):
-            block = self._vectors.values.take(passages[start : start + _BLOCK], axis=0)
-            products[start : start + _BLOCK] = block.astype(np.float32) @ vector
+            block = self._vectors.values.take(passages[start : start + _BLOCK], axis=0).astype(np.float32)
+            for line, vector in zip(products, vectors, strict=True):
+                line[start : start + _BLOCK] = block @ vector
         return products * self.scale.values[passages]
 
     def centre(self) -> Vectors:

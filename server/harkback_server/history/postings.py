@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from harkback_server.history.arrays import Rows, runs
+from harkback_server.history.arrays import Rows, distinct, runs
 
 TermIds = NDArray[np.uint32]
 
@@ -24,17 +24,16 @@ class Postings:
 
     def add(self, terms: TermIds, rows: Rows) -> Rows:
         """Returns, for each term that was not known before, the first row that holds it."""
-        keys = np.sort(terms.astype(np.uint64) << _SHIFT | rows.astype(np.uint64))
+        keys = distinct(terms.astype(np.uint64) << _SHIFT | rows.astype(np.uint64))
         if not len(keys):
             return rows
-        keys = keys[np.append(True, keys[1:] != keys[:-1])]
         firsts = keys[np.append(True, np.diff(keys >> _SHIFT) > 0)]
         firsts = firsts[self.count((firsts >> _SHIFT).astype(np.uint32)) == 0]
         while self._segments and len(self._segments[-1]) <= max(4 * len(keys), _SMALL):
             keys = np.concatenate([self._segments.pop(), keys])
             keys.sort(kind="stable")  # merges the two sorted runs in one pass
         self._segments.append(keys)
-        return (firsts & _ROW).astype(np.int64)
+        return np.asarray(firsts & _ROW, np.int64)
 
     def count(self, terms: TermIds) -> Rows:
         """How many turns hold each term."""

@@ -37,7 +37,8 @@ def analysis_fingerprint(embedder: Embedder) -> str:
 
 def analyse_words(turn: Turn) -> Analysis:
     """The part that needs no model, with which a turn can be found before it is indexed."""
-    passages, ids = [], []
+    passages = []
+    ids: list[int] = []
     for start, end in split_passages(turn):
         found = terms(turn.text[start:end])
         passages.append((end, len(found), find_traits(turn.text[start:end])))

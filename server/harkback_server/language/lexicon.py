@@ -23,7 +23,7 @@ class Lexicon:
         """Each term's rarity, related terms and their likeness. An unknown term is rare, and like nothing."""
         places = np.minimum(self.terms.searchsorted(terms), len(self.terms) - 1)
         known = self.terms[places] == terms
-        rarity = np.where(known, self.rarity[places], 100).astype(np.float32) / 100
+        rarity = (np.where(known, self.rarity[places], 100) / 100).astype(np.float32)
         likeness = (self.likeness[places] * known[:, None]).astype(np.float32) / 100
         return rarity, self.terms[self.related[places]], likeness
 

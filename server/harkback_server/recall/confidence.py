@@ -22,7 +22,7 @@ _PEAKS = (
         "words.passage",
         "words.rare",
     ),
-    *("words.phrases", "words.share", "around.window_words", "around.call_words"),
+    *("words.phrases", "words.share", "around.window_words", "around.call_words", "around.bare_answer"),
 )
 _TROUGHS = ("words.worst_gap", "around.window_worst_gap", "around.window_gaps")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from harkback_server.history.arrays import Rows
-from harkback_server.history.history import History
+from harkback_server.history.history import History, labels
 from harkback_server.recall.hits import Allowed
 from harkback_server.recall.question import Filter, Question
 
@@ -26,7 +26,7 @@ def allowed_turns(history: History, question: Question) -> Allowed:
         allowed &= np.isin(history.roles, list(wanted.roles))
     if wanted.call_ids:
         allowed = _among(allowed, np.concatenate([history.call_rows(call_id) for call_id in wanted.call_ids]))
-    for label in (*wanted.tags, *wanted.metadata.items()):
+    for label in labels(wanted.tags, wanted.metadata):
         allowed = _among(allowed, history.labelled(label))
     for call_id in {call_id for call_id, _ in question.exclude}:
         rows = history.call_rows(call_id).tolist()

@@ -9,6 +9,7 @@ from harkback_server.history.arrays import Rows, Scores, best, offsets
 from harkback_server.history.history import History
 from harkback_server.recall.probe import Probe
 
+_LOW_BITS = 2**12 - 1
 _FEEDBACK = 4  # the best passages, which stand in for the answer
 
 
@@ -38,8 +39,9 @@ def match(history: History, probe: Probe, rows: Rows) -> Matches:
     near, share, phrases = _match_terms(history, probe, passages)
     covered = near**2 @ probe.weights
 
-    vectors, centre, query = store.vectors(passages), store.centre(), probe.vector
-    cosine, typical, common = vectors @ query, vectors @ centre, centre @ centre
+    centre, query = store.centre(), probe.vector
+    cosine, typical = store.cosines(passages, query, centre)
+    common = centre @ centre
     lengths = np.sqrt(np.maximum(1 - 2 * typical + common, 1e-6))
     query_length = np.sqrt(max(1 - 2 * (query @ centre) + common, 1e-6))
     embedded = store.scale.values[passages] > 0
@@ -55,8 +57,8 @@ def match(history: History, probe: Probe, rows: Rows) -> Matches:
     strength = centred + 0.5 * covered
     top = best(strength, _FEEDBACK)
     pull = np.exp(8 * (strength[top] - strength[top[0]])) * embedded[top]
-    feedback = (pull / lengths[top]) @ (vectors[top] - centre)
-    echo = (vectors @ feedback - centre @ feedback) / lengths
+    feedback = (pull / lengths[top]) @ (store.vectors(passages[top]) - centre)
+    echo = (store.cosines(passages, feedback)[0] - centre @ feedback) / lengths
     echo[top] -= pull
     others = np.full(len(echo), pull.sum())
     others[top] -= pull
@@ -75,11 +77,17 @@ def _match_terms(
         return near, np.zeros(len(passages), np.float32), np.zeros(len(passages), np.float32)
     lengths = history.passages.term_count.values[passages]
     terms = history.passages.terms(passages)
-    places = probe.matches.searchsorted(terms)
-    found = np.flatnonzero(probe.matches.take(places, mode="clip") == terms)
+    # Few terms match, and a table of the ids' low bits rules out the rest faster than a search would.
+    sieve = np.zeros(_LOW_BITS + 1, np.bool_)
+    sieve[probe.matches & _LOW_BITS] = True
+    found = np.flatnonzero(sieve.take(terms & _LOW_BITS))
+    places = probe.matches.searchsorted(terms[found])
+    is_match = probe.matches.take(places, mode="clip") == terms[found]
+    found, places = found[is_match], places[is_match]
     holders = lengths.cumsum().searchsorted(found, "right")
-    likeness = probe.likeness[places[found]]
-    np.maximum.at(near, holders, likeness)
+    likeness = probe.likeness[places]
+    cells = holders[:, None] * near.shape[1] + np.arange(near.shape[1])
+    np.maximum.at(near.ravel(), cells.ravel(), likeness.ravel())
     closest = likeness.max(axis=1) ** 2
     share = np.bincount(holders, closest, len(passages)) / (lengths + 2)
     paired = (found[1:] - found[:-1] == 1) & (holders[1:] == holders[:-1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from harkback_server.history.arrays import Rows, Scores
+from harkback_server.history.arrays import Rows, Scores, distinct
 from harkback_server.history.history import History
 from harkback_server.history.postings import TermIds
 from harkback_server.language.embedder import Embedder, Vectors
@@ -70,7 +70,8 @@ def make_probe(history: History, topic: Topic, embedder: Embedder) -> Probe:
         rarity = (0.7 * weights / np.log1p(len(history))).astype(np.float32)
 
     present = (counts > 0) & (likeness > 0)
-    matches, places = np.unique(ids[present], return_inverse=True)
+    matches = distinct(ids[present])
+    places = matches.searchsorted(ids[present])
     table = np.zeros((len(matches), len(own)), np.float32)
     np.maximum.at(table, (places, present.nonzero()[0]), likeness[present])
     weights = (weights / max(weights.sum(), 1e-9)).astype(np.float32)

@@ -24,7 +24,7 @@ class DecayMode(StrEnum):
 class Decay:
     mode: DecayMode = DecayMode.BOUNDED
     half_life: int = 30 * DAY
-    floor: float = 0.6
+    floor: float = 0.75
     alpha: float = 0.8
     beta: float = 0.2
 

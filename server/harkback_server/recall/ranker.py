@@ -23,7 +23,9 @@ class Ranker:
     judge: Network  # a summary of the field to the chance that the answer is in it
 
     def relevance(self, merit: Floats) -> Floats:
-        return np.asarray(expit(self.calibration(against_the_field(merit))), np.float32)
+        chances = expit(self.calibration(against_the_field(merit)))
+        # Chances crowd together near 1, where decay could lift a fresh near miss over a far better match.
+        return np.asarray(np.minimum(chances, chances.max() * np.exp(merit - merit.max())), np.float32)
 
     def save(self, path: Path) -> None:
         arrays = {

@@ -13,7 +13,7 @@ _COMPARED = 40
 _SAME_WORDS = 0.85  # the cosine between two turns that say the same
 _SAME_KIND = 0.35  # and between two that tell of the same kind of event
 _LEADING = 5  # only these can be other instances of the best hit
-_WITHIN = 0.25  # of its relevance
+_WITHIN = 0.15  # of its relevance
 
 
 def level(history: History, candidates: Candidates, top: Rows, relevance: Scores) -> Scores:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from harkback_server.history.arrays import Rows, best
+from harkback_server.history.arrays import Rows, best, distinct
 from harkback_server.history.history import History
 from harkback_server.language.embedder import Vectors
 from harkback_server.recall.hits import Allowed, Topic
@@ -13,7 +13,7 @@ from harkback_server.recall.probe import Probe
 # Asks the vector store for the numbers of the turns nearest to a vector. None when it cannot say.
 Nearest = Callable[[Vectors, int], Sequence[int] | None]
 
-_SEEDS = 32  # of each kind, unless the question's limit is higher
+_SEEDS = 28  # of each kind, unless the question's limit is higher
 _SCANNED = 5_000  # a filter that leaves fewer turns is served here, in about 3 ms, and not by the store
 _DATED = 1_500  # the latest turns of a named time, which are compared besides
 _MOST_FETCHED = 2_000
@@ -33,7 +33,7 @@ def find_seeds(history: History, probe: Probe, allowed: Allowed, nearest: Neares
             _scan(history, probe.vector, latest, count // 2),
             _by_terms(history, probe, then, count // 2),
         ]
-    seeds = np.unique(np.concatenate(found))
+    seeds = distinct(np.concatenate(found))
     return seeds[history.passages.count.values[seeds] > 0]
 
 
@@ -61,7 +61,8 @@ def _by_terms(history: History, probe: Probe, allowed: Allowed, count: int) -> R
         probe.matches, np.where(exact, _POSTINGS, _RELATED_POSTINGS)
     )
     kept = allowed[rows]
-    rows, places = np.unique(rows[kept], return_inverse=True)
+    holders, rows = rows[kept], distinct(rows[kept])
+    places = rows.searchsorted(holders)
     scores = np.bincount(places, (probe.likeness**3 @ probe.weights)[matches[kept]], len(rows))
     # A long turn holds many words by chance.
     scores = scores / (3 + history.passages.length.values[rows] ** 0.5 / 2)

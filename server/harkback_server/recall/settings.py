@@ -22,7 +22,7 @@ class RecallSettings(SettingsGroup):
     """With `blend`, the weight of relevance."""
     beta: float = Field(default=_DEFAULT.beta, ge=0, le=1)
     """With `blend`, the weight of recency."""
-    min_confidence: float = Field(default=0.33, ge=0, le=1)
+    min_confidence: float = Field(default=0.28, ge=0, le=1)
     """A topic with less confidence than this gets no memories, unless the request sets its own."""
     ranker: Path | None = None
     """Weights written by `harkback tune`, in place of those that come with the package."""

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harkback_server.dates import closeness
-from harkback_server.history.arrays import Rows, Scores
+from harkback_server.history.arrays import Rows, Scores, distinct
 from harkback_server.history.history import History
 from harkback_server.language.traits import Trait, find_traits
 from harkback_server.recall.hits import Allowed, Topic
@@ -22,6 +23,7 @@ Named = dict[str, NDArray[np.generic] | float]
 _TRAIT_NAMES = [str(trait.name).lower() for trait in Trait]
 _TRAIT_BITS = np.array([trait.value for trait in Trait], np.uint32)[:, None]
 _OVERLAP = 0.2  # the usual cosine between two passages of one turn
+_BARE = 3  # terms, in an answer that means nothing without its question
 _WANTS = {
     "time": re.compile(r"\b(?:when|how long|(?:what|which) (?:day|date|time|year|month))\b", re.I),
     "number": re.compile(r"\b(?:how (?:many|much|old|far|big)|number|cost|price|dose)\b", re.I),
@@ -61,7 +63,7 @@ def describe_candidates(history: History, probe: Probe, seeds: Rows, allowed: Al
         "when": _when(history, probe.topic, rows),
         "query": _query(history, probe, turn),
     }
-    names = tuple(f"{group}.{name}" for group, named in groups.items() for name in named)
+    names = _full_names(tuple((group, *named) for group, named in groups.items()))
     table = np.empty((len(names), len(rows)), np.float32)
     for line, values in enumerate(values for named in groups.values() for values in named.values()):
         table[line] = values
@@ -69,8 +71,13 @@ def describe_candidates(history: History, probe: Probe, seeds: Rows, allowed: Al
     return Candidates(close, names, table.T[rows.searchsorted(close)], matches)
 
 
+@cache
+def _full_names(groups: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+    return tuple(f"{group}.{name}" for group, *names in groups for name in names)
+
+
 def _with_neighbours(history: History, rows: Rows) -> Rows:
-    rows = np.unique(np.concatenate([rows, history.before[rows], history.after[rows]]))
+    rows = distinct(np.concatenate([rows, history.before[rows], history.after[rows]]))
     return rows[(rows >= 0) & (history.passages.count.values[rows] > 0)]
 
 
@@ -110,7 +117,7 @@ def _words(history: History, probe: Probe, matches: Matches, near: Table) -> Nam
         "behind_best": covered - covered.max(),
         "rank": _rank(keywords + covered),
         "passage": np.maximum.reduceat(matches.near**2 @ weights, starts),
-        "rare": near**2 @ (probe.rarity**2 / max(probe.rarity @ probe.rarity, 1e-6)),
+        "rare": near**2 @ (probe.rarity**2 / max(float(probe.rarity @ probe.rarity), 1e-6)),
         "scarcest": (exact * scarcity).max(axis=1, initial=0),
         "best_for_term": (near / (near.max(axis=0) + 0.1)) ** 3 @ weights,
         "last_term": near[:, -1:].sum(axis=1),
@@ -159,12 +166,14 @@ def _around(
     previous = shifted["before"]
     named["answers"] = previous[3]
     named["asked_meaning"], named["asked_words"] = previous[:2] * previous[2]
+    named["bare_answer"] = previous[1] * previous[3] * (history.passages.length.values[rows] <= _BARE)
 
     padded = np.vstack([near, np.zeros((1, near.shape[1]), np.float32)])
     pair = np.maximum(near, padded[before[:-1]])
     earlier = np.maximum(pair, padded[before[before[:-1]]])
     window = np.maximum(earlier, np.maximum(padded[after[:-1]], padded[after[after[:-1]]]))
-    calls, call = np.unique(history.call[rows], return_inverse=True)
+    calls = distinct(history.call[rows])
+    call = calls.searchsorted(history.call[rows])
     order = call.argsort(kind="stable")
     firsts = call[order].searchsorted(np.arange(len(calls)))
     in_call = np.maximum.reduceat(np.column_stack([own[:2, :-1].T, near])[order], firsts)[call]
@@ -188,12 +197,12 @@ def _around(
 def _who(history: History, probe: Probe, rows: Rows) -> Named:
     """In a query, "I" is the caller and "you" is the agent."""
     roles = history.roles[rows]
-    agent = (roles == Role.AGENT) | (roles == Role.TOOL)
+    agent = (roles == Role.AGENT.value) | (roles == Role.TOOL.value)
     subject = other = np.zeros(len(rows), np.bool_)
     if probe.speakers:
         speakers = [history.turns[row].speaker for row in rows.tolist()]
         subject = np.array([speaker == probe.speakers[0] for speaker in speakers])
-        other = np.array([speaker not in probe.speakers for speaker in speakers]) & (roles != Role.NOTE)
+        other = np.array([speaker not in probe.speakers for speaker in speakers]) & (roles != Role.NOTE.value)
     asks_the_agent = not probe.speakers and bool(_ASKS_THE_AGENT.search(probe.topic.text))
     return {
         "agent": agent & (not asks_the_agent and not probe.speakers),

@@ -60,7 +60,7 @@ def _fit_judge(examples: Weighted, order: Network, members: int) -> Network:
         summary, answerable = summarise(candidates, merit)[None], np.array([bool(example.evidence)])
         lessons.append(Lesson(summary, answerable, weight * _JUDGED[example.origin, bool(example.evidence)]))
         if example.origin in (Origin.LABELLED, Origin.UNRELATED):
-            outcomes.append(Lesson(summary, example.answers[best(merit, _TOP)].any(keepdims=True), weight))
+            outcomes.append(Lesson(summary, np.array([example.answers[best(merit, _TOP)].any()]), weight))
     judges = [train(lessons, being_right, _JUDGING, seed) for seed in range(2 * members)]
     judge = add_up(judges, 1 / len(judges))
     verdicts = [replace(each, signals=judge(each.signals)[:, None]) for each in outcomes]

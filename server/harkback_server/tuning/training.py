@@ -41,7 +41,8 @@ def outranking(merit: Floats, right: NDArray[np.bool_], counts: NDArray[np.int64
     odds = np.exp((merit - np.maximum.reduceat(merit, starts).repeat(counts)).clip(-30))
     wrong = np.add.reduceat(odds * ~right, starts).repeat(counts)
     pull = right / (odds + wrong) / np.add.reduceat(right, starts, dtype=np.float32).clip(1).repeat(counts)
-    return np.where(right, -wrong * pull, odds * np.add.reduceat(pull, starts).repeat(counts))
+    push = odds * np.add.reduceat(pull, starts).repeat(counts)
+    return np.asarray(np.where(right, -wrong * pull, push), np.float32)
 
 
 def being_right(merit: Floats, right: NDArray[np.bool_], counts: NDArray[np.int64]) -> Floats:

@@ -13,7 +13,7 @@ from harkback_server.language.embedder import Embedder
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.terms import term_ids, terms
 from harkback_server.tuning.examples import Analysed, Example, Origin, build_history, make_example
-from harkback_server.turns import DAY, Turn
+from harkback_server.turns import DAY, Role, Turn
 
 _THING = re.compile(r"\b(?:my|our) ([a-z]{3,})\b", re.IGNORECASE)
 _ASKING = (
@@ -42,7 +42,7 @@ class Variations:
         places = np.flatnonzero([turn.id in wanted for turn, _ in analysed])
         if not len(places):
             return
-        calls = {analysed[place][0].call_id for place in places}
+        calls = {analysed[place][0].call_id for place in places.tolist()}
         others = np.flatnonzero([turn.call_id not in calls for turn, _ in analysed])
         count, is_scattered = int(np.exp(random.uniform(0, 5))), random.random() < 0.5
         few = (random.permutation(others) if is_scattered else others[random.integers(len(others) + 1) :])[
@@ -51,7 +51,7 @@ class Variations:
         reach = 0 if is_scattered else random.integers(3)
         around = (places[:, None] + np.arange(-reach, reach + 1)).clip(0, len(analysed) - 1)
         for kept in (others if random.random() < 0.5 else np.sort(few), np.union1d(around, few[1:])):
-            history = build_history([analysed[place] for place in kept], self._embedder)
+            history = build_history([analysed[place] for place in kept.tolist()], self._embedder)
             yield from self._ask(labels, history, Origin.CUT_DOWN)
 
     def bare_topics(self, history: History, count: int) -> Iterator[Example]:
@@ -89,33 +89,34 @@ class Variations:
             chosen = [
                 pairs[place] for place in random.permutation(len(pairs))[: int(np.exp(random.uniform(0, 3)))]
             ]
-            start = random.integers(len(self._analysed))
+            start = int(random.integers(len(self._analysed)))
             filler = self._analysed[
                 start : start + int(np.exp(random.uniform(0, 6)) * (random.random() < 0.4))
             ]
-            remarks = []
-            for nth, (text, _) in enumerate(chosen):
-                if not nth and random.random() < 0.15:
-                    text = self._bury(text)
-                call = f"planted {nth * random.integers(2)}"
-                turn = Turn(
-                    call,
-                    f"planted {nth}",
-                    text,
-                    self._analysed[start][0].said_at + random.integers(DAY).item(),
-                )
-                remarks.append((turn, analyse(self._embedder, turn, None)))
-            labels = SetQuestion(chosen[0][1], evidence=(remarks[0][0].id,))
+            said_at = self._analysed[start][0].said_at
+            remarks = [self._plant(nth, text, said_at) for nth, (text, _) in enumerate(chosen)]
+            labels = SetQuestion(chosen[0][1], evidence=tuple(turn.id for turn, _ in remarks[0]))
             for kept in (remarks, remarks[1:]):
-                turns = [*filler, *(kept[place] for place in random.permutation(len(kept)))]
+                turns = [*filler, *(turn for place in random.permutation(len(kept)) for turn in kept[place])]
                 numbered = [
                     (replace(turn, number=number), blob) for number, (turn, blob) in enumerate(turns, 1)
                 ]
                 yield from self._ask(labels, build_history(numbered, self._embedder), Origin.PLANTED)
 
+    def _plant(self, nth: int, text: str, said_at: int) -> list[Analysed]:
+        """`text` is a remark, or the agent's question and the caller's reply with " / " between them."""
+        question, _, reply = text.rpartition(" / ")
+        if not nth and not question and self._random.random() < 0.25:
+            reply = self._bury(reply)
+        call, said_at = f"planted {nth * self._random.integers(2)}", said_at + int(self._random.integers(DAY))
+        asking = Turn(call, f"asking {nth}", question, said_at, Role.AGENT) if question else None
+        turn = Turn(call, f"planted {nth}", reply, said_at)
+        lead = [(asking, analyse(self._embedder, asking, None))] if asking else []
+        return [*lead, (turn, analyse(self._embedder, turn, asking))]
+
     def _bury(self, remark: str) -> str:
         """In the middle of a very long turn."""
-        start = self._random.integers(len(self._analysed))
+        start = int(self._random.integers(len(self._analysed)))
         said = [turn.text for turn, _ in self._analysed[start : start + 30] if len(turn.text) < 400]
         said.insert(self._random.integers(len(said) + 1), remark)
         return "\n".join(said)

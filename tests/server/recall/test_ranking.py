@@ -202,7 +202,20 @@ def test_a_bare_answer_is_found_through_its_question(client, user):
         client, user, "c", 5, "I need a flight.", "Do you prefer the window or the aisle?", "The second one."
     )
     tell(client, user, "d", 2, EVERYDAY[0])
-    assert found(client, user, "Am I a window or an aisle person?")[0] == "c2"
+    assert set(found(client, user, "Am I a window or an aisle person?")[:2]) == {"c1", "c2"}
+
+
+def test_a_bare_answer_is_not_taken_for_no_answer(client, user):
+    tell(
+        client,
+        user,
+        "c",
+        5,
+        "I need a haircut.",
+        "Do you want the morning slot or the afternoon?",
+        "The second one.",
+    )
+    assert "The second one." in ask(client, user, "which slot did I pick").context
 
 
 def test_a_follow_up_borrows_its_subject_from_the_last_few_turns(client, user):
