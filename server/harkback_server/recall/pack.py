@@ -24,8 +24,8 @@ _EPISODE_TURN = 0.5
 _LEADING = 2  # the best hit of each topic goes in before anything else
 
 # Unless the best matches are asked for however weak, these are not worth their tokens even if there is room.
-_LEAST_HIT = 0.01
-_LEAST_ADDITION = 0.005
+_LEAST_HIT = 0.03
+_LEAST_ADDITION = 0.01
 
 _SHORT_REPLY = 60  # characters
 _SHORTEST_LINE = 12  # tokens; with less room than this, packing stops

@@ -23,6 +23,7 @@ from harkback_server.recall.probe import make_probe
 from harkback_server.recall.question import Question
 from harkback_server.recall.rank import rank
 from harkback_server.recall.ranker import Ranker, load_ranker
+from harkback_server.recall.recurrence import keep_level
 from harkback_server.recall.rerank import DEFAULT_CROSS_ENCODER, CrossEncoder, rerank
 from harkback_server.recall.seeds import find_seeds
 from harkback_server.recall.settings import RecallSettings
@@ -124,7 +125,7 @@ def _answer(
     if recaller.cross_encoder and (settings.rerank if question.rerank is None else question.rerank):
         hits = rerank(history, topic, hits, recaller.cross_encoder, question.deadline)
         laps.end("rerank")
-    hits = follow_links(history, working_set.graph, probe, hits, allowed, question.hops)
+    hits = keep_level(hits, follow_links(history, working_set.graph, probe, hits, allowed, question.hops))
     laps.end("links")
     hits = add_facts(history, facts, question, probe, hits, allowed, recaller.embedder)
     laps.end("facts")

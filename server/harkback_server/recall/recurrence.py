@@ -3,10 +3,13 @@
 The ranker favours the first mention of anything, which would put an old telling above an equal new one.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from harkback_server.history.arrays import Rows, Scores
 from harkback_server.history.history import History
+from harkback_server.recall.hits import Hit
 from harkback_server.recall.signals import Candidates
 
 _COMPARED = 40
@@ -40,3 +43,16 @@ def level(history: History, candidates: Candidates, top: Rows, relevance: Scores
     )[:_LEADING]
     levelled[: len(top)] = np.maximum(own, ((as_good & alike) * own).max(axis=1))
     return levelled
+
+
+def keep_level(ranked: list[Hit], linked: list[Hit]) -> list[Hit]:
+    """Hits that were level stay so when a link raises one of them: they often link to each other."""
+    was = {hit.row: hit.relevance for hit in ranked}
+    raised: dict[float, float] = {}
+    level_again = []
+    for hit in linked:  # best first
+        relevance = (
+            hit.relevance if hit.path else raised.setdefault(was.get(hit.row, hit.relevance), hit.relevance)
+        )
+        level_again.append(hit if relevance == hit.relevance else replace(hit, relevance=relevance))
+    return sorted(level_again, key=lambda hit: -hit.relevance)
