@@ -62,7 +62,8 @@ class _SortedRows:
         starts, stops = self.keys.searchsorted(wanted, "left"), self.keys.searchsorted(wanted, "right")
         counts = stops - starts if latest is None else np.minimum(stops - starts, latest)
         ends = counts.cumsum()
-        return self.rows[np.arange(counts.sum()) + np.repeat(stops - ends, counts)]
+        rows: Integers = self.rows[np.arange(counts.sum()) + np.repeat(stops - ends, counts)]
+        return rows
 
     def find_one(self, key: int, latest: int) -> list[int]:
         keys = self.keys.data

@@ -50,7 +50,7 @@ def bridges_in(graph: UserGraph, turn: int) -> list[Bridge]:
 def bridges_named_in(graph: UserGraph, query: str) -> list[Bridge]:
     """The entities that the query names ("Dr Okafor") or describes ("my mum")."""
     words = split_words(query)[-_QUERY_WORDS:]
-    keys = []
+    keys: list[str] = []
     for first, word in enumerate(words):
         keys += (phrase := word.key, singular(word.key))
         for following in words[first + 1 : first + _NAME_WORDS]:

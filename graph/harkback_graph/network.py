@@ -57,13 +57,14 @@ class Network:
 
     @property
     def nbytes(self) -> int:
-        return self._pairs.nbytes + self._turns.nbytes + 2 * self._counts.data.nbytes
+        return self._pairs.nbytes + self._turns.nbytes + 8 * int(self._counts.nnz)
 
     def neighbourhood(self, node: int, degrees: int, limit: int) -> Neighbourhood:
         distances = self._distances(node, degrees)
         closeness = np.zeros(self._size, np.float32)
         closeness[node] = 1
-        chosen, ties = {node: 0}, []
+        chosen = {node: 0}
+        ties: list[tuple[int, int]] = []
         frontier = np.array([node])
         for distance in range(1, degrees + 1):
             if len(chosen) > limit or not len(frontier):
@@ -106,7 +107,7 @@ class Network:
         among = np.array(nodes, np.int32)
         counts = self._counts[among][:, among].tocoo()
         first, second = among[counts.row], among[counts.col]
-        kept = first < second
+        kept = np.flatnonzero(first < second)
         if strongest is not None:
             order = np.lexsort((-counts.data / np.sqrt(self._weights[second]), counts.row))
             rows = counts.row[order]

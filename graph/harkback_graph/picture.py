@@ -65,7 +65,7 @@ def as_json(picture: Picture) -> str:
 def as_graphml(picture: Picture) -> str:
     """GraphML has no lists, so each is a JSON array. Characters that XML forbids become U+FFFD."""
     graph = _attributed(picture)
-    for *_, attributes in (*graph.nodes(data=True), *graph.edges(data=True)):
+    for attributes in (*graph.nodes.values(), *(edge[2] for edge in graph.edges(data=True))):
         lists = {name: value for name, value in attributes.items() if isinstance(value, list)}
         attributes |= {name: json.dumps(value, ensure_ascii=False) for name, value in lists.items()}
     # Lines are split on more than "\n", so the writer's own generator would change users' text.

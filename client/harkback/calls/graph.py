@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from harkback.exchange import Exchange, Listing, many, single
 from harkback.turns import strings
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import networkx
 
 FormatName = Literal["json", "graphml"]
+_FORMATS = {"json": pb.GRAPH_FORMAT_JSON, "graphml": pb.GRAPH_FORMAT_GRAPHML}
 
 
 class GraphCalls:
@@ -122,7 +123,7 @@ class GraphCalls:
         self, user_id: str, format: FormatName = "json", *, limit: int = 0, timeout: float | None = 300
     ) -> Listing[bytes]:
         """The pieces of a document. `to_networkx` takes those of the JSON one."""
-        request = pb.ExportGraphRequest(user_id=user_id, format=f"GRAPH_FORMAT_{format.upper()}", limit=limit)
+        request = pb.ExportGraphRequest(user_id=user_id, format=_FORMATS[format], limit=limit)
         return Listing(Exchange(request, pb.ExportGraphResponse, timeout), lambda piece: [piece.data])
 
     @single
@@ -144,5 +145,5 @@ def to_networkx(export: Iterable[bytes]) -> "networkx.MultiDiGraph[str]":
     """`to_networkx(client.export_graph(user_id))`. It needs the networkx package."""
     import networkx
 
-    graph: networkx.MultiDiGraph[str] = networkx.node_link_graph(json.loads(b"".join(export)), edges="edges")
-    return graph
+    graph = networkx.node_link_graph(json.loads(b"".join(export)), edges="edges")
+    return cast("networkx.MultiDiGraph[str]", graph)
