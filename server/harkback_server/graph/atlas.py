@@ -17,7 +17,8 @@ from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
 from harkback_server.turns import NO_CALL, Role, Turn
 
-_STRONGEST_PAIRS = 2  # for each entity in a drawing; more make a hairball
+# How many of its strongest pairs each entity keeps in a drawing; more make a hairball.
+_PAIRS_IN_A_PART, _PAIRS_OF_NEIGHBOURS = 3, 2
 _RELATION_SOURCES = 10
 _MOST_RELATIONS = 100
 _SCAN = 512  # turns searched for mentions at a time
@@ -100,7 +101,7 @@ class Atlas:
         """Also how many neighbours there are in all."""
         around = self._network.neighbourhood(node, degrees, limit)
         nodes = list(around.distances)
-        pairs = [*around.ties, *self._network.pairs_among(nodes, _STRONGEST_PAIRS)]
+        pairs = [*around.ties, *self._network.pairs_among(nodes, _PAIRS_OF_NEIGHBOURS)]
         return self._draw(around.distances, self._edges(self._relations_among(nodes), pairs)), around.total
 
     def paths(self, start: int, goal: int, degrees: int, limit: int) -> list[Picture]:
@@ -114,7 +115,7 @@ class Atlas:
         ]
 
     def picture(self, nodes: Sequence[int], every_edge: bool = False, with_speakers: bool = True) -> Picture:
-        pairs = self._network.pairs_among(nodes, None if every_edge else _STRONGEST_PAIRS)
+        pairs = self._network.pairs_among(nodes, None if every_edge else _PAIRS_IN_A_PART)
         speaker = self.graph.ids.known([SPEAKER] if with_speakers else []).tolist()
         edges = self._edges(self._relations_among([*nodes, *speaker]), pairs)
         return self._draw(dict.fromkeys(nodes, 0), edges)
