@@ -57,7 +57,7 @@ class Network:
 
     @property
     def nbytes(self) -> int:
-        return self._pairs.nbytes + self._turns.nbytes + 8 * int(self._counts.nnz)
+        return int(self._pairs.nbytes + self._turns.nbytes + 8 * self._counts.nnz)
 
     def neighbourhood(self, node: int, degrees: int, limit: int) -> Neighbourhood:
         distances = self._distances(node, degrees)
