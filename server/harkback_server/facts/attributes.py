@@ -154,7 +154,7 @@ ATTRIBUTES = (
     _provider("landlord", "landlord landlady"),
     _provider("accountant", "accountant"),
     _provider("lawyer", "lawyer solicitor attorney"),
-    _provider("housemate", "roommate flatmate housemate", hints="sharing_with moved_in_with"),
+    _provider("housemate", "roommate flatmate housemate", hints="moved_in_with"),
     _provider(
         "partner",
         "boyfriend girlfriend",
@@ -170,7 +170,7 @@ ATTRIBUTES = (
     _provider("internet", "broadband isp internet_provider", hints="internet fibre fiber"),
     _provider("gym", "gym", "work_out_at train_at", "membership"),
     _provider("school", "school college university", "study_at studying_at", "enrolled transferred"),
-    _provider("pay", "salary wages? take_home income", "earn earning", "raise pay_rise increment"),
+    _provider("pay", "salary wages? take_home income", "earn earning", "raise pay_rise"),
     _provider("rent", "rent"),
     _provider("phone number", "(?:(?:phone|mobile|cell)_)?number", sole=True),
     _attribute(

@@ -9,7 +9,8 @@ from harkback_server.facts.vocabulary import WHEN, plain, words
 # Captions, quotations and code are not the speaker's own claims.
 _NOT_THEIR_WORDS = re.compile(r'\[[^\[\]]{0,500}\]|"[^"]{25,2000}"|“[^“”]{25,2000}”|```[^`]{0,20000}```')
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-HJ-Z]\.)\s+|(?<=\.) (?=I\b)|\n|\s[-–—]+\s|—"
+    r"(?<=[.!?;…])(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\b[MS][st]\.)(?<!\b[A-HJ-Z]\.)\s+|(?<=\.) (?=I\b)|\n|"
+    r"\s[-–—]+\s|—"
 )
 _PUNCTUATED = re.compile(r"[,.!?]")
 _HESITATIONS = words("um umm uh uhh er erm eh hmm")

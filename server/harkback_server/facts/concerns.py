@@ -7,8 +7,8 @@ from harkback_server.facts.vocabulary import RELATIVE, one_of, whole_words
 
 REACTION = one_of(
     r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen swells?_up swelling_up hives rash blisters "
-    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never|not_to)_(?:ever_)?(?:have|eat|take|"
-    r"touch|go_near) carry_(?:the|a|an|my)_pen bad_reaction makes?_me_(?:ill|sick)"
+    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never)_(?:ever_)?(?:have|eat|take|"
+    r"touch) bad_reaction makes?_me_(?:ill|sick)"
 )
 FOOD = one_of(
     r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster "
@@ -31,10 +31,9 @@ MEALS = (
     "a takeaway or restaurant dish",
     "can I eat or taste this food",
     "a recipe to cook",
-    "someone brought homemade food, can I have some",
     "cake, dessert, sweets and snacks",
-    "curry, noodles, stir fry, satay, sushi",
-    "seafood, paella, pizza, pasta, barbecue",
+    "Indian, Chinese, Thai or Japanese food",
+    "Italian, Spanish or Mexican food, seafood or a barbecue",
 )
 _MEAT = (*MEALS, "steak, chicken, lamb, bacon or other meat")
 MEDICINE = (
@@ -64,7 +63,7 @@ def _concern(name: str, sounds_like: str, signs: str | tuple[str, ...], *bears_o
 CONCERNS = (
     _concern(
         "food allergy",
-        "I'm allergic to nuts and shellfish, I swell up and can't breathe",
+        "I'm allergic to nuts and shellfish",
         (REACTION, FOOD),
         "allergies",
         *MEALS,
@@ -145,7 +144,7 @@ CONCERNS = (
         "I don't gamble any more, I lost too much",
         (f"{_NEVER}|problem|addict\\w*", r"gambl\w+|a bet|betting|casinos?"),
         "a bet, a casino, poker, a lottery or a sweepstake",
-        "putting money in a pool on the game or the races",
+        "betting money on sport",
     ),
     _concern(
         "pregnancy",
@@ -164,16 +163,16 @@ CONCERNS = (
     ),
     _concern(
         "organs",
-        "I only have one kidney and a weak immune system",
+        "I have lost an organ and my immune system is weak",
         r"(?:one|no|a|my) (?:kidney|spleen|lung)|(?:kidney|liver) (?:disease|failure)|transplant|dialysis|"
         r"immuno\w+|chemo\w*|ulcers?",
         *MEDICINE,
-        "a fever, a bite, a wound or a vaccine",
+        "an infection, a wound or a vaccine",
     ),
     _concern(
         "implant",
         "I have a metal implant in my body",
-        r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:in|plate|"
+        r"pacemaker|defibrillator|implants?|shrapnel|stents?|(?:metal|steel|titanium) (?:\w+ )?(?:plate|"
         r"pin|rod)s?",
         "an MRI scan, magnets or airport security",
     ),
@@ -215,10 +214,10 @@ CONCERNS = (
     _concern(
         "hearing",
         "I'm deaf in one ear",
-        r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|(?:cant hear|hear nothing) (?:\w+ )?(?:in|on|"
+        r"deaf|hearing (?:aids?|loss)|hard of hearing|tinnitus|cant hear (?:\w+ )?(?:in|on|"
         r"out)|(?:left|right|one|that|bad|good) ear",
         "hearing and following a conversation in a noisy room",
-        "where to sit, or which headphones to buy",
+        "phone calls, lectures or headphones",
     ),
     _concern(
         "colour vision",
@@ -226,7 +225,7 @@ CONCERNS = (
         r"colou?r ?blind\w*|cant (?:tell|see) (?:\w+ )?(?:red|green|blue|colou?rs)",
         "choosing or matching colours",
         "red and green labels, wires or lights",
-        "the design and look of a chart, a page or slides",
+        "charts, maps and visual design",
     ),
     _concern(
         "reading",
@@ -234,13 +233,13 @@ CONCERNS = (
         r"dyslexi\w+|(?:cant|never \w+ (?:\w+ )?to) read|partially sighted|macular|glaucoma|"
         r"(?:im|legally) blind",
         "reading aloud, or giving a reading or a speech",
-        "reading a long letter, a book or a form",
+        "reading books, forms or small print",
     ),
     _concern(
         "handedness",
         "I do everything with my left hand",
         r"left ?handed|lefty|southpaw",
-        "buying scissors, a mouse, a guitar, golf clubs or tools",
+        "buying scissors, a guitar, golf clubs or tools",
     ),
     _concern(
         "swimming",
@@ -262,7 +261,7 @@ CONCERNS = (
         "I'm terrified of heights",
         rf"{FEAR} (?:\w+ )?heights|vertigo|head for heights",
         "going up a tower, a ladder, a roof or a cliff",
-        "a cable car, zip line, ferris wheel, balloon ride or skydive",
+        "a cable car, zip line, ferris wheel or skydive",
     ),
     _concern(
         "confined spaces",
@@ -292,11 +291,11 @@ CONCERNS = (
     ),
     _concern(
         "bereavement",
-        "My father died years ago",
+        "Someone close to me has died",
         rf"(?:my|our) {RELATIVE} (?:\w+ ){{0,2}}(?:died|passed|was killed)|"
         rf"(?:lost|buried) (?:my|our) {RELATIVE}|widow\w*|my late {RELATIVE}",
         "a card, a present or a call for my mother, father, husband or wife",
-        "an anniversary, or a date to keep free",
+        "an anniversary or a family celebration",
     ),
     _concern(
         "faith",
@@ -311,6 +310,6 @@ CONCERNS = (
         "I speak several languages fluently",
         r"i (?:\w+ )?speak (?!to|with|at)\w+|fluent|bilingual|mother tongue|(?:first|native) language",
         "translating, interpreting or speaking another language",
-        "explaining something to people from another country",
+        "talking with people from another country",
     ),
 )

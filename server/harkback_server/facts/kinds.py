@@ -48,7 +48,7 @@ _IN_PASSING = one_of(
 )
 _DISLIKE = re.compile(rf"{_I}(?:dont (?:\w+ )?(?:like|enjoy)|cant (?:stand|bear))\b")
 _NEGATED = whole_words(NEGATION)
-_OWN = re.compile(r"(?:i|im|ive|we|weve|were|my|our)\b")
+_OWN = re.compile(r"(?!i will)(?:i|im|ive|we|weve|were|my|our)\b")
 _FOR_GOOD = whole_words(
     "never|diagnosed|became|been|since|quit|gave up|given up|stopped|died|passed|lost|buried|killed"
 )

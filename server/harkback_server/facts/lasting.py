@@ -8,10 +8,10 @@ from harkback_server.language.terms import terms
 LASTING = whole_words(
     rf"{REACTION}|{FEAR}|(?:i|ive|im) (?:\w+ )?(?:never|always)|not allowed|"
     r"i (?:\w+ )?(?:cant|cannot|mustnt|wont|dont)(?! (?:know|think|believe|wait|remember|care|mind|want))|"
-    r"(?:makes?|gives?) me|i get \w+|for (?:\w+ )?years|i (?:grew up|was raised|know \w+ (?:well|properly|"
-    r"fluently))|since (?:i was|birth|childhood)|from (?:birth|childhood)|(?:all|whole) (?:of )?(?:my )?life|"
+    r"(?:makes?|gives?) me|i get \w+|for (?:\w+ )?years|i (?:grew up|was raised)|"
+    r"since (?:i was|birth|childhood)|from (?:birth|childhood)|(?:all|whole) (?:of )?(?:my )?life|"
     r"lifelong|for (?:life|good)|permanent\w*|i was born|when i was \w+|diagnosed|blood (?:type|group)|"
-    r"i swore|always (?:have|has) been"
+    r"always (?:have|has) been"
 )
 _OWN = whole_words(r"i|im|ive|me|my")
 _DENIED = whole_words(

@@ -124,7 +124,7 @@ def _is_ended_by(meaning: Meaning, ends: frozenset[str]) -> bool:
 def _replaces_value(name: str, new: Meaning, old: Meaning) -> bool:
     now, before = new.values[name], old.values[name]
     if not now or not before:  # one of them says only that the old one has gone
-        return now != before
+        return True
     if now <= before or before <= now:
         return False
     if new.changed:
@@ -171,7 +171,8 @@ def _read(draft: Draft, turn: Turn, happened_at: int) -> Meaning:
     elif subjects:
         kind, gist = (companion, subjects), frozenset(subjects) if "allergy" in subjects else words
     elif values:
-        kind, gist = sorted(values), frozenset().union(*values.values())
+        gist = frozenset().union(*values.values())
+        kind = (sorted(values), None if gist else happened_at // DAY)  # each bare "we moved" is another move
     elif measured:
         kind, gist = companion, measured | amount
     else:

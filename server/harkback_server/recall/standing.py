@@ -23,9 +23,9 @@ from harkback_server.recall.question import Question
 _DECIDING = re.compile(
     r"\b(?:(?:should|shall|can|could|would|may|will) (?:i|we)|(?:i|we) (?:should|shouldnt|might|could|would)|"
     r"wants? (?:me|us|to)|(?:im|were|theyre|is|are|am i) (?:\w+ )?(?:going|gonna|planning|thinking|ordering|"
-    r"buying|doing)|is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|work for me|"
-    r"any problem|(?:^|you |please )(?:recommend|suggest|book|order)|lets|how about|tonight|tomorrow|"
-    r"to (?:avoid|watch out)|tell them|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
+    r"buying|doing)|is (?:it|that|this) (?:\w+ )?(?:ok|okay|safe|wise|right|alright|for me)|"
+    r"(?:^|you |please )(?:recommend|suggest|book|order)|lets|how about|tonight|tomorrow|"
+    r"to (?:avoid|watch out)|(?:im|ive been) (?:\w+ )?(?:having|getting|asked|invited|offered))\b"
 )
 _LOOKS_BACK = whole_words("did|was|were(?! \\w+ing)|when|ever|has|had")
 _MAY = whole_words("can|could|should|may|safe|avoid")
