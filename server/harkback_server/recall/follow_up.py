@@ -16,7 +16,7 @@ _POINTERS = frozenset(
     "he she him her his hers hes shes it its they them their theirs that those there one ones".split()  # noqa: SIM905
 )
 _OPENERS = ("and ", "what about ", "how about ")
-# The summed rarity of its own words at which a query stands alone. "Say" has 0.1 and "dentist" 0.6.
+# The summed rarity of its own words at which a query stands alone.
 _ENOUGH, _ENOUGH_WITH_A_POINTER = 0.3, 1.5
 _TURNS = 3
 _CHARACTERS = 600  # from the end of each

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,8 @@ _NUMBERS = "two three four five six seven eight nine ten eleven twelve thirteen 
 _NUMERALS = {word: str(number) for number, word in enumerate(_NUMBERS.split(), 2)}
 _NUMERALS |= {numeral: word for word, numeral in _NUMERALS.items()}
 _ASKING = frozenset(terms("tell say remind remember recall mention know talk discuss describe"))
+_TITLES = ("dr", "doctor", "mr", "mrs", "ms", "miss", "prof", "professor", "nurse")
+_MY, _YOUR = re.compile(r"\bI['’]s\b"), re.compile(r"\byou['’]s\b")
 _UNHEARD_ABROAD = 0.2
 _UNRELATED = 0.3  # the likeness of two words that have nothing to do with each other
 
@@ -103,17 +106,28 @@ def _is_foreign(text: str, likeness: NDArray[np.float32]) -> bool:
 
 def _take_out_speakers(history: History, text: str) -> tuple[tuple[str, ...], str]:
     """People say "I" of themselves, so a speaker's name says whose turns to read, not what is in them."""
-    said = words(text)
-    places: dict[str, int] = {}
-    for speaker, _ in history.speakers.most_common(_MOST_SPEAKERS):
-        name = words(speaker)
-        if name and name[0] in said and name[0] not in _NOT_NAMES and not name[0].isdigit():
-            places[speaker] = said.index(name[0])
-    speakers = tuple(sorted(places, key=places.__getitem__))
-    for speaker in speakers:
-        first, *rest = map(re.escape, speaker.split())
-        pattern = rf"\b{first}(?: {' '.join(rest)}\b)?" if rest else rf"\b{first}"
-        mine, me = ("my", "I") if speaker == speakers[0] else ("your", "you")
-        text = re.sub(rf"{pattern}['’]s\b", mine, text, flags=re.IGNORECASE)
-        text = re.sub(rf"{pattern}\b", me, text, flags=re.IGNORECASE)
-    return speakers, text
+    said = set(words(text))
+    names = {speaker: _name_of(speaker) for speaker, _ in history.speakers.most_common(_MOST_SPEAKERS)}
+    mentions = [
+        (found.start(), -found.end(), speaker, found.re)
+        for speaker, name in names.items()
+        if name and name[0] in said and (found := name[1].search(text))
+    ]
+    speakers: list[str] = []
+    for _, _, speaker, pattern in sorted(mentions):
+        if pattern.search(text):  # unless a namesake's fuller name has taken it
+            text = pattern.sub("you" if speakers else "I", text)
+            speakers.append(speaker)
+    if speakers:
+        text = _YOUR.sub("your", _MY.sub("my", text))
+    return tuple(speakers), text
+
+
+@lru_cache(maxsize=1024)
+def _name_of(speaker: str) -> tuple[str, re.Pattern[str]] | None:
+    """The word that a speaker goes by, and a pattern for it with any title and the rest of the name."""
+    name = [word for word in words(speaker) if word not in _TITLES]
+    if not name or name[0] in _NOT_NAMES or name[0].isdigit():
+        return None
+    first, rest = re.escape(name[0]), "".join(f"[ -]{re.escape(word)}" for word in name[1:])
+    return name[0], re.compile(rf"\b(?:(?:{'|'.join(_TITLES)})\.? )?{first}(?:{rest})?\b", re.IGNORECASE)
