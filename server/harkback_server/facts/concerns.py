@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from harkback_server.facts.vocabulary import RELATIVE, one_of, whole_words
 
 REACTION = one_of(
-    r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen swells?_up swelling_up hives rash blisters "
-    r"throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|never)_(?:ever_)?(?:have|eat|take|"
-    r"touch) bad_reaction makes?_me_(?:ill|sick)"
+    r"allerg\w+ intoleran\w+ anaphyla\w+ epi_?pen (?:swell|swelling|puff|blow)s?_up swollen cant_breathe "
+    r"wheez\w+ hives rash blisters throat_(?:closes|closed|shuts|swells) (?:cant|cannot|mustnt|"
+    r"never)_(?:ever_)?(?:have|eat|take|touch|(?:be|go)_near) bad_reaction makes?_me_(?:ill|sick)"
 )
 FOOD = one_of(
     r"\w*nuts? cashews? almonds? pecans? pistachios? sesame shellfish seafood shrimps? prawns? crab lobster "

@@ -25,11 +25,11 @@ DEFAULT_BANKS = {
     "identity": Bank(
         description="Who they are: health, relationships, home, work and business",
         half_life_days=730,
-        floor=0.65,
+        floor=0.85,
     ),
-    "events": Bank(description="What happened to them", half_life_days=60, floor=0.6),
-    "preferences": Bank(description="What they like, dislike and usually do", half_life_days=365, floor=0.6),
-    "current": Bank(description="Plans, promises and what is going on", half_life_days=14, floor=0.55),
+    "events": Bank(description="What happened to them", half_life_days=60, floor=0.75),
+    "preferences": Bank(description="What they like, dislike and usually do", half_life_days=365, floor=0.8),
+    "current": Bank(description="Plans, promises and what is going on", half_life_days=14, floor=0.65),
 }
 
 
