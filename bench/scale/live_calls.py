@@ -58,12 +58,13 @@ def _measure(title: str, server: Server, client: Client, sayings: Sequence[str])
         for some, then in zip(pids, before, strict=True)
     ]
     memory = [megabytes(some, "RssAnon") for some in pids]
+    lag = sum(client.status(call.user_id).indexing_lag for call in calls)
     for call in calls:
         call.close()
     errors = sum(call.missed_deadlines + len(call.losses) for call in calls)
     yield (
         f"{title}: final transcript, p50 / p95 / p99",
-        f"{spread(times, (50, 95, 99))} ms; {errors} errors in {len(times)} turns",
+        f"{spread(times, (50, 95, 99))} ms; {errors} errors in {len(times)} turns, {lag} yet to be indexed",
     )
     yield (
         "cores and memory: the server; its workers",
