@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from bench.measuring import Row, figure, milliseconds, spread
-from bench.scale.sizes import TURNS_A_USER
 from bench.stores.shelf import Shelf, user_name
 from tests.servers import Server
 
@@ -17,7 +16,7 @@ def during_a_purge(shelf: Shelf, most: int) -> Iterator[Row]:
     turns = min(most, 100_000)
     users = [user_name(number) for number in range(1, _ACTIVE_USERS + 1)]
     with (
-        shelf.copy(turns, turns // TURNS_A_USER) as folder,
+        shelf.copy(turns, turns // 1_000) as folder,
         Server(folder).start() as server,
         server.client(timeout=3600) as client,
         ThreadPoolExecutor() as threads,
