@@ -22,12 +22,12 @@ _CAPTION = (
 
 def draw(scores: Sequence[Score], path: Path) -> None:
     """Harkback comes first."""
-    figure = Figure((10, 2.6), layout="constrained")
+    figure = Figure((10, 2.8), layout="constrained")
     colours = [_OURS, *[_THEIRS] * (len(scores) - 1)]
     for axes, (title, better, form, read) in zip(figure.subplots(1, 3, sharey=True), _PANELS, strict=True):
         bars = axes.barh([score.title for score in scores], list(map(read, scores)), 0.62, color=colours)
         axes.bar_label(bars, fmt=form, padding=3)
-        axes.set_title(f"{title} ({better})", loc="left", fontsize=10)
+        axes.set_title(f"{title}\n{better}", loc="left", fontsize=10)
         axes.set(xticks=[], xmargin=0.2, ylim=(len(scores) - 0.5, -0.5))
         axes.tick_params(left=False)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
