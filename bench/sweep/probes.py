@@ -124,7 +124,7 @@ PROBES = (
     ),
     Probe("ListCollections", lambda c, r: c.list_collections(USER), "records list", FEW),
     Probe(
-        "DescribeRecords", lambda c, r: c.describe_records(USER, f"t{r.number}"), "records describe t0", FEW
+        "DescribeRecords", lambda c, r: c.describe_records(USER, f"t{r.number}"), "records describe", FEW
     ),
     Probe(
         "QueryRecords",
