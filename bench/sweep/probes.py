@@ -123,9 +123,7 @@ PROBES = (
         rounds=FEW,
     ),
     Probe("ListCollections", lambda c, r: c.list_collections(USER), "records list", FEW),
-    Probe(
-        "DescribeRecords", lambda c, r: c.describe_records(USER, f"t{r.number}"), "records describe", FEW
-    ),
+    Probe("DescribeRecords", lambda c, r: c.describe_records(USER, f"t{r.number}"), "records describe", FEW),
     Probe(
         "QueryRecords",
         lambda c, r: c.query_records(USER, f"select sum(amount) from t{r.number}"),

@@ -1,6 +1,7 @@
 """One user's turns, as columns. A row is a turn's place here, in the journal's order. It never moves."""
 
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -151,8 +152,9 @@ class History:
                 self._join_call(call_id, kept)
 
     def row_of(self, number: int) -> int | None:
-        row = int(self.numbers.searchsorted(number))
-        return row if row < len(self.turns) and self.numbers[row] == number and self.alive[row] else None
+        row = bisect_left(self.numbers.data, number)  # for one value, numpy takes twice as long
+        is_there = row < len(self.turns) and self.turns[row].number == number
+        return row if is_there and self.alive.item(row) else None
 
     def rows_of(self, numbers: ArrayLike) -> Rows:
         """-1 for a number that is absent."""

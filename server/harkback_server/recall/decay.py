@@ -1,6 +1,6 @@
 """Age and salience, which turn relevance into a score."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from harkback_server.history.history import History
 from harkback_server.recall.hits import Hit, Topic

@@ -1,9 +1,9 @@
 """Lets facts bear on the ranked turns: how they age, what has replaced them, and what stands."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from harkback_server.facts.attributes import named_attributes
 from harkback_server.facts.cues import CHANGE

@@ -1,9 +1,10 @@
 """What passes between the stages of Recall. A row is a turn's place in the user's `History`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,14 +50,16 @@ class Summary:
     bank: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """A memory before it is packed. Stages take and return lists of these, best first."""
+class Hit(msgspec.Struct, frozen=True, gc=False):
+    """A memory before it is packed. Stages take and return lists of these, best first.
+
+    It is copied dozens of times for each question, which takes a dataclass twenty times as long.
+    """
 
     row: int  # the turn, or the best source of `summary`
     relevance: float  # from 0 to 1: the chance that it is part of the answer
     passages: tuple[tuple[int, int], ...] = ()  # character ranges of the turn, best first; empty: all alike
-    signals: Mapping[str, float] = field(default_factory=dict)  # filled only for `explain`
+    signals: Mapping[str, float] = {}  # filled only for `explain`
     path: tuple[Step, ...] = ()  # set if it was reached through the graph; then it does not decay
     summary: Summary | None = None
     durable: bool = False  # does not decay

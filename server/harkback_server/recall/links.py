@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from harkback_graph.expansion import bridges_named_in, bridges_sounding_like
 from harkback_graph.user_graph import UserGraph

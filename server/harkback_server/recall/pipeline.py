@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from harkback_server.errors import InvalidInputError
@@ -63,6 +63,9 @@ class Recaller:
         return cls(embedder, settings, load_ranker(settings.ranker), cross_encoder)
 
 
+_seconds_of = cache(RECALL_STAGE_SECONDS.labels)
+
+
 class _Laps:
     """Charges each stage with the time since the one before it ended."""
 
@@ -71,7 +74,7 @@ class _Laps:
 
     def end(self, stage: str) -> None:
         started, self._ended = self._ended, time.perf_counter()
-        RECALL_STAGE_SECONDS.labels(stage).observe(self._ended - started)
+        _seconds_of(stage).observe(self._ended - started)
 
 
 def recall(

@@ -3,9 +3,8 @@
 The ranker favours the first mention of anything, which would put an old telling above an equal new one.
 """
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from harkback_server.history.arrays import Rows, Scores
 from harkback_server.history.history import History

@@ -1,9 +1,9 @@
 """An optional second opinion on the top results, from a model that reads the query and the turn together."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit, logit
 
 from harkback_server.history.history import History

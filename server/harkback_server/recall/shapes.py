@@ -1,7 +1,8 @@
 """Gives each hit its shape, a turn, an episode or a fact, so that nothing is said twice."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from harkback_server.facts.cues import READ_BACK
 from harkback_server.facts.fact import Fact
@@ -19,7 +20,8 @@ _MOST_OTHER_WORDS = 3  # that a turn may have and still be said by its fact
 def give_shapes(
     history: History, facts: FactView, question: Question, ranking: Ranking, allowed: Allowed
 ) -> Ranking:
-    return replace(ranking, hits=_shaped(history, facts, question, ranking.topic, ranking.hits, allowed))
+    hits = _shaped(history, facts, question, ranking.topic, ranking.hits, allowed)
+    return Ranking(ranking.topic, hits, ranking.confidence)
 
 
 def _shaped(

@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from harkback_server.history.history import History
 from harkback_server.recall.context import CLOSING, OPENING
