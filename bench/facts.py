@@ -19,10 +19,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from bench.streaming import USER, store_history
-from tests.server.facts.calls import is_retired, read_pairs
-from tests.servers import Server
 
+from bench.streaming import USER, store_history
 from harkback_server.embedded import embedded
 from harkback_server.episodes.boundaries import MOST_TURNS, find_boundaries
 from harkback_server.evaluation.asking import Options, ask, turn_texts
@@ -33,6 +31,8 @@ from harkback_server.facts.view import FactView
 from harkback_server.language.embedder import load_embedder
 from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.tuning.examples import analyse_set, build_history
+from tests.server.facts.calls import is_retired, read_pairs
+from tests.servers import Server
 
 Sets = dict[str, list[RecallSet]]
 

@@ -13,9 +13,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.servers import Server, files_holding
-
 from harkback import Client, HarkbackError, Turn
+from tests.servers import Server, files_holding
 
 USERS = ("ann", "bea", "cy")
 SAYINGS = (

@@ -16,9 +16,9 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from tests.servers import Server
 
 from harkback import Client, Turn
+from tests.servers import Server
 
 USER = "caller"
 NAMES, CALL_TURNS = 6000, 50

@@ -13,12 +13,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+
 from bench.plaid_transactions import transactions
 from bench.record_questions import Payment, answer, questions
-from tests.servers import Server
-
 from harkback import Client
 from harkback_server.data_folder import storage_bytes
+from tests.servers import Server
 
 USER = "bench"
 BATCH = 5000

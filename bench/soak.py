@@ -13,11 +13,10 @@ import urllib.request
 from pathlib import Path
 
 from bench.faults import SAYINGS
-from tests.cluster import free_port
-from tests.servers import Server
-
 from harkback import Client, Turn
 from harkback_server.data_folder import storage_bytes
+from tests.cluster import free_port
+from tests.servers import Server
 
 USERS, CALLS_KEPT = 12, 8
 NAMES = ("Okafor", "Maeve", "Lindqvist", "Tralee", "Biscuit", "Nakamura", "Osei", "Valparaiso", "Ingrid")

@@ -16,9 +16,9 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 
 import numpy as np
-from tests.servers import Server
 
 from harkback import AsyncClient, Client, LiveCall, Turn
+from tests.servers import Server
 
 USER = "caller"
 PAUSE = 0.1  # seconds from the last interim transcript to the final one; real endpointing takes longer

@@ -62,7 +62,7 @@ class Server:
 
 
 def files_holding(folder, *words):
-    """In any letter case. Another process reads them: closing a file here would drop this one's locks on it."""
+    """In any letter case. Another process reads them: closing a file here would drop our locks on it."""
     patterns = [argument for word in words for argument in ("-e", word)]
     found = subprocess.run(
         ["grep", "-rlaiF", *patterns, folder], capture_output=True, text=True, env={"LC_ALL": "C"}

@@ -16,13 +16,12 @@ from importlib.metadata import distribution
 from pathlib import Path
 from statistics import fmean
 
+from huggingface_hub import hf_hub_download
+from platformdirs import user_cache_path
+
 from bench.measuring import children, disk_megabytes, megabytes, print_table, spread, status_megabytes
 from bench.peers.chart import draw
 from bench.peers.score import Score
-from huggingface_hub import hf_hub_download
-from platformdirs import user_cache_path
-from tests.servers import Server
-
 from harkback import Turn
 from harkback_server.evaluation import measures
 from harkback_server.evaluation.asking import Options, ask
@@ -30,6 +29,7 @@ from harkback_server.evaluation.loading import load
 from harkback_server.evaluation.recall_set import RecallSet, find_recall_sets, read_recall_set
 from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.recall.tokens import count_tokens
+from tests.servers import Server
 
 
 @dataclass(frozen=True)

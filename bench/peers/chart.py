@@ -5,8 +5,9 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
-from bench.peers.score import Score
 from matplotlib.figure import Figure
+
+from bench.peers.score import Score
 
 _OURS, _THEIRS, _NOTE = "#0b6e75", "#b4bcc2", "#555555"
 _PANELS = (

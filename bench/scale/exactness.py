@@ -6,10 +6,10 @@ from statistics import fmean
 from unittest.mock import patch
 
 import numpy as np
+
 from bench.measuring import Row
 from bench.stores.seed import labelled_sets
 from bench.stores.shelf import Shelf, user_name
-
 from harkback_server.evaluation import measures
 from harkback_server.recall import pipeline
 from harkback_server.recall.question import Question

@@ -8,9 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from bench.measuring import Row, children, cpu_seconds, megabytes, spread
 from bench.stores.shelf import Shelf, user_name
-from tests.servers import HARKBACK, Server
-
 from harkback import Client, LiveCall
+from tests.servers import HARKBACK, Server
 
 _CALLS, _TURNS_A_USER = 100, 1_000
 _SECONDS = 40

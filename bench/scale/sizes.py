@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+
 from bench.measuring import Row, disk_megabytes, figure, megabytes, milliseconds, spread
 from bench.stores.shelf import Shelf, user_name
-from tests.servers import HARKBACK, Server
-
 from harkback_server.evaluation.loading import user_id_of
+from tests.servers import HARKBACK, Server
 
 USER = user_name()
 TURNS_A_USER = 100

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
+
 from bench.measuring import Row, milliseconds, spread
 from bench.stores.shelf import Shelf, user_name
 from tests.servers import Server

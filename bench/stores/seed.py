@@ -8,7 +8,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from sqlalchemy import Connection
-from tests.servers import Server
 
 from harkback_graph.entities import LinkedTurn
 from harkback_server.episodes.episode import Episode
@@ -23,6 +22,7 @@ from harkback_server.language.analysis import Analysis, decode_analysis
 from harkback_server.service import Service
 from harkback_server.settings import load_settings
 from harkback_server.turns import DEFAULT_TENANT, Turn, UserName
+from tests.servers import Server
 
 _FILLER_USERS = 16
 _SPOKEN_CHARACTERS = {"user": 200, "agent": 100, "tool": 100}  # typed chats are cut to the length of speech

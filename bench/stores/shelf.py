@@ -15,11 +15,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from bench.stores.seed import Seed, SeedCall, index_seed, labelled_sets
 from bench.stores.varying import Varier, new_spelling
 from bench.stores.writing import UserWriter
-from platformdirs import user_cache_path
-
 from harkback_server.evaluation.recall_set import RecallSet, find_recall_sets, read_recall_set
 from harkback_server.service import Service
 from harkback_server.settings import load_settings

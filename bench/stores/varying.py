@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
-from bench.stores.seed import SeedTurn
 
+from bench.stores.seed import SeedTurn
 from harkback_graph.entities import Form, Mention
 from harkback_server.language.analysis import PASSAGE, TERM, Analysis
 from harkback_server.language.terms import content_words, stem, term_id, terms

@@ -6,10 +6,10 @@ from collections.abc import Hashable
 
 import msgspec
 import numpy as np
-from bench.stores.seed import SeedCall, SeedTurn
 from msgspec.structs import replace
 from sqlalchemy import Connection, Table, insert
 
+from bench.stores.seed import SeedCall, SeedTurn
 from harkback_graph.entities import SPEAKER, Form, LinkedTurn, Relation, entity_id, pack_links
 from harkback_server.episodes.episode import Episode
 from harkback_server.facts.statement import Statement

@@ -19,9 +19,8 @@ from itertools import cycle, islice
 from bench.measuring import figure, milliseconds, print_table
 from bench.stores.shelf import Shelf, add_arguments
 from bench.sweep.probes import CALL, FEW, PROBES, SMALL_USER, USER, Probe, Round
-from tests.servers import HARKBACK, Server
-
 from harkback import AsyncClient, Client, HarkbackError, LiveCall, Turn
+from tests.servers import HARKBACK, Server
 
 _FRIENDS = ("Odalys", "Fintan", "Marisol", "Tobiah", "Ngozi", "Leopold", "Isaura")
 _COLLEAGUES = ("Bartek", "Yevgenia", "Cormac", "Hyacinth", "Kwabena", "Philippa", "Ruairi")

@@ -38,7 +38,7 @@ class TlsSettings(SettingsGroup):
 
 class ErasureSettings(SettingsGroup):
     within_minutes: float = Field(default=60, gt=0)
-    """How soon the bytes of anything deleted leave the data folder. A purge starts after half of this time."""
+    """How soon deleted bytes leave the data folder. A purge starts after half of this time."""
     retention_days: float | None = Field(default=None, gt=0)
     """Turns and notes said longer ago than this are forgotten. By default all are kept."""
 

@@ -3,10 +3,10 @@ from contextlib import closing
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.graph.linked_turns import linked, linked_turns
 
 from harkback_graph.kuzu_store import KuzuStore, Progress, Update
 from harkback_graph.tables import tabulate_links
+from tests.graph.linked_turns import linked, linked_turns
 
 
 def contents(links):

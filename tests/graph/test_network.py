@@ -3,9 +3,9 @@ from itertools import combinations
 import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.graph.linked_turns import graph_of, linked, names_of, node_of
 
 from harkback_graph.network import Network
+from tests.graph.linked_turns import graph_of, linked, names_of, node_of
 
 TURNS = st.lists(st.lists(st.sampled_from("ABCDEFGHI"), min_size=1, max_size=3), min_size=1, max_size=10)
 

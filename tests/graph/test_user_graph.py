@@ -2,7 +2,6 @@ from collections import Counter
 
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.graph.linked_turns import graph_of, id_of, linked, linked_turns, names_of, node_of
 
 from harkback_graph import columns
 from harkback_graph.entities import describe_entity
@@ -10,6 +9,7 @@ from harkback_graph.expansion import bridges_in, bridges_named_in, cross
 from harkback_graph.search import find_entities, most_prominent, resolve_entity
 from harkback_graph.tables import tabulate_links
 from harkback_graph.user_graph import UserGraph
+from tests.graph.linked_turns import graph_of, id_of, linked, linked_turns, names_of, node_of
 
 NUMBERS = st.integers(1, 8)
 

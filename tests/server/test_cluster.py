@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
-from tests.cluster import Nginx
-from tests.servers import HARKBACK, Server, files_holding
 
 from harkback import Client, HarkbackError, Turn
+from tests.cluster import Nginx
+from tests.servers import HARKBACK, Server, files_holding
 
 
 @pytest.fixture(scope="module")

@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 
 import grpc
 import pytest
-from bench import faults
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
-from tests.servers import Server
 
+from bench import faults
 from harkback import HarkbackError, Turn
 from harkback_server.embedded import embedded
+from tests.servers import Server
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 

@@ -3,8 +3,6 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from tests.cluster import free_port
-from tests.servers import files_holding
 
 from harkback import HarkbackError, Turn
 from harkback_server.embedded import embedded
@@ -14,6 +12,8 @@ from harkback_server.journal.sqlite import SqliteJournal
 from harkback_server.journal.users import delete_user, ensure_user
 from harkback_server.turns import Turn as StoredTurn
 from harkback_server.turns import UserName
+from tests.cluster import free_port
+from tests.servers import files_holding
 
 MAY = datetime(2022, 5, 1, tzinfo=UTC)
 JUNE = datetime(2022, 6, 1, tzinfo=UTC)

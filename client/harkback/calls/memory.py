@@ -25,7 +25,7 @@ class MemoryCalls:
         request_id: str = "",
         timeout: float | None = None,
     ) -> Exchange[pb.RememberResponse]:
-        """Stores turns of a call, and returns once they are safe on disk. A string is a turn of the caller's."""
+        """Stores turns of a call, and returns once they are on the disk. A string is the caller's turn."""
         request = pb.RememberRequest(
             user_id=user_id,
             call_id=call_id,

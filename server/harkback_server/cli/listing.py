@@ -45,9 +45,8 @@ def turns(
             show_json(turn)
             continue
         if turn.call_id != current_call:
-            show(
-                f"{'' if current_call is None else chr(10)}# {turn.call_id or 'notes'}, {minute(turn.said_at)}"
-            )
+            gap = "" if current_call is None else "\n"
+            show(f"{gap}# {turn.call_id or 'notes'}, {minute(turn.said_at)}")
             current_call = turn.call_id
         who = turn.speaker or core_pb2.Role.Name(turn.role).removeprefix("ROLE_").lower()
         show(f"[{turn.id}] {who}: {turn.text}".replace("\n", "\n    "))

@@ -30,8 +30,9 @@ def models(config: ConfigOption = None, assignments: SetOption = None) -> None:
         show(f"{_SPACY_MODEL} is ready.")
     else:
         warn(
-            f"{_SPACY_MODEL} could not be fetched, so entities are found by rules alone. To add it later, run "
-            f"`python -m spacy download {_SPACY_MODEL}` or install its wheel; the next start links everything again."
+            f"{_SPACY_MODEL} could not be fetched, so entities are found by rules alone. "
+            f"To add it later, run `python -m spacy download {_SPACY_MODEL}` or install its wheel; "
+            "the next start links everything again."
         )
 
 

@@ -131,7 +131,7 @@ class Where:
 
 
 def client_command(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options of `Where`. Its first parameter gets a `Client`, or the `Where` if typed so."""
+    """Gives a command the options of `Where`. Its first parameter is a `Client`, or the `Where`."""
     first, *own = inspect.signature(command).parameters.values()
     hints = get_type_hints(Where, include_extras=True)
     shared = [

@@ -74,7 +74,8 @@ def recall(
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     if as_json:
-        return show_json(found)
+        show_json(found)
+        return
     if found.context:
         show(found.context)
         warn(f"confidence {found.confidence:.2f}, {counted(found.tokens, 'token')}")
@@ -93,9 +94,10 @@ def _explained(place: int, memory: pb.Memory) -> str:
     signals = ", ".join(
         f"{name} {value:.2f}" for name, value in sorted(why.signals.items()) if abs(value) >= 0.005
     )
+    factors = f"relevance {why.relevance:.3f}, decay {why.decay:.2f}, salience {why.salience:g}"
     lines = {
         "from": ", ".join(f"{source.call_id or 'note'}/{source.turn_id}" for source in memory.sources),
-        "score": f"{memory.score:.3f} (relevance {why.relevance:.3f}, decay {why.decay:.2f}, salience {why.salience:g})",
+        "score": f"{memory.score:.3f} ({factors})",
         "through": " → ".join(hop.entity_name for hop in why.path),
         "signals": signals,
     }

@@ -18,7 +18,8 @@ def status(client: Client, user: _AnyUser = "", as_json: JsonOption = False) -> 
     """Say how the service is doing."""
     state = client.status(user)
     if as_json:
-        return show_json(state)
+        show_json(state)
+        return
     show(f"Harkback {state.version} is serving, with {state.embedding_model}.")
     show(
         f"{counted(state.indexing_lag, 'change')} to index."

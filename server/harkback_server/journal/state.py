@@ -7,7 +7,8 @@ from harkback_server.journal.schema import state
 
 
 def read_state(connection: Connection, name: str) -> str | None:
-    return connection.scalar(select(state.c.value).where(state.c.name == name))
+    value: str | None = connection.scalar(select(state.c.value).where(state.c.name == name))
+    return value
 
 
 def states_starting(connection: Connection, prefix: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec.structs import asdict, astuple
+from msgspec.structs import astuple, replace
 
 from harkback_graph.linking.corrections import Correction
 from harkback_server.facts.statement import Meaning, Statement
@@ -68,10 +68,10 @@ class FactLine(Statement, frozen=True, array_like=False, omit_defaults=True):
 
     @classmethod
     def of(cls, statement: Statement) -> "FactLine":
-        return cls(**asdict(statement) | {"meaning": _NamedMeaning(*astuple(statement.meaning))})
+        return replace(cls(*astuple(statement)), meaning=_NamedMeaning(*astuple(statement.meaning)))
 
     def statement(self) -> Statement:
-        return Statement(**asdict(self) | {"meaning": Meaning(*astuple(self.meaning))})
+        return replace(Statement(*astuple(self)), meaning=Meaning(*astuple(self.meaning)))
 
 
 class EpisodeLine(msgspec.Struct, tag="episode"):

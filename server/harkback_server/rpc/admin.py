@@ -34,7 +34,7 @@ class AdminServicer:
     def delete_user(self, request: pb.DeleteUserRequest, caller: Caller) -> pb.DeleteUserResponse:
         request_id = wire.read_request_id(request.request_id, self._service.limits)
         turn_count = delete_user(self._service, caller.user(request.user_id), request.dry_run, request_id)
-        return pb.DeleteUserResponse(existed=turn_count is not None, turn_count=turn_count)
+        return pb.DeleteUserResponse(existed=turn_count is not None, turn_count=turn_count or 0)
 
     @rpc(Scope.READ)
     def list_users(self, request: pb.ListUsersRequest, caller: Caller) -> pb.ListUsersResponse:

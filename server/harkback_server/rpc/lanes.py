@@ -1,11 +1,11 @@
 """Threads for requests. Each kind of work has its own, so that slow work cannot starve a live call."""
 
 import asyncio
-import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
+from functools import partial
 from typing import TypeVar
 
 from harkback_server.errors import BusyError
@@ -48,16 +48,21 @@ class Lanes:
             await share.acquire()
         finally:
             self._waiting[lane, tenant] -= 1
-        work = _ahead_of_the_background if lane is Lane.LIVE else operator.call
-        running = loop.run_in_executor(self._pools[lane], work, function, *arguments)
+        work = partial(_ahead_of_the_background, function) if lane is Lane.LIVE else function
+        running = loop.run_in_executor(self._pools[lane], work, *arguments)
         # A cancelled request's thread runs on, and holds its place in the share until it ends.
-        running.add_done_callback(lambda done: (share.release(), done.cancelled() or done.exception()))
-        result: T = await asyncio.shield(running)
-        return result
+        running.add_done_callback(partial(_leave, share))
+        return await asyncio.shield(running)
 
     def close(self) -> None:
         for pool in self._pools.values():
             pool.shutdown(cancel_futures=True)
+
+
+def _leave(share: asyncio.Semaphore, done: asyncio.Future[T]) -> None:
+    share.release()
+    if not done.cancelled():
+        done.exception()  # or asyncio would log it, words and all, when nobody waits for it
 
 
 def _ahead_of_the_background(function: Callable[..., T], *arguments: object) -> T:

@@ -62,7 +62,7 @@ async def serving(service: Service, address: str, is_owner: bool = False) -> Asy
         for descriptor in file.services_by_name.values():
             server.add_generic_rpc_handlers([service_handler(descriptor, servicer, gate)])
             names.append(descriptor.full_name)
-    checks = health.aio.HealthServicer()  # type: ignore[attr-defined]
+    checks = health.aio.HealthServicer()
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
 

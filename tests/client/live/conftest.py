@@ -2,9 +2,9 @@ import os
 import socket
 
 import pytest
-from tests.voice import FakeOpenAI, Line, give_a_past
 
 from harkback import Client, LiveCall
+from tests.voice import FakeOpenAI, Line, give_a_past
 
 
 @pytest.fixture

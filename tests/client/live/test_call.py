@@ -2,9 +2,9 @@ import asyncio
 import threading
 
 import pytest
-from tests.voice import BOILER_QUESTION, KEY_QUESTION, has_early_answer, stored, transcripts_sent, until
 
 from harkback import AsyncClient, Client, LiveCall
+from tests.voice import BOILER_QUESTION, KEY_QUESTION, has_early_answer, stored, transcripts_sent, until
 
 
 def test_before_the_caller_speaks_the_block_is_the_brief(call):

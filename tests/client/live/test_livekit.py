@@ -14,12 +14,12 @@ from livekit.agents.testing import fake_job_context
 from livekit.agents.types import DEFAULT_API_CONNECT_OPTIONS
 from livekit.agents.voice import io
 from livekit.agents.voice.transcription.synchronizer import TranscriptSynchronizer
-from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, has_early_answer, stored, transcripts_sent
 
 from harkback import LiveCall
 from harkback.live.block import is_memory_block
 from harkback.livekit import add_memory
 from harkback.tools import TOOL_NAMES
+from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, has_early_answer, stored, transcripts_sent
 
 Heard = stt.SpeechEventType
 RATE = 24_000

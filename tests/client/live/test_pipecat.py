@@ -24,12 +24,12 @@ from pipecat.transports.base_output import BaseOutputTransport
 from pipecat.transports.base_transport import BaseTransport, TransportParams
 from pipecat.turns.user_turn_strategies import EagerUserTurnStrategies
 from pipecat.workers.runner import WorkerRunner
-from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, has_early_answer, stored, transcripts_sent
 
 from harkback import LiveCall
 from harkback.live.block import is_memory_block
 from harkback.pipecat import MemoryProcessor
 from harkback.tools import TOOL_NAMES
+from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, has_early_answer, stored, transcripts_sent
 
 
 class Loudspeaker(BaseOutputTransport):

@@ -1,7 +1,7 @@
 import pytest
-from tests.stories import listed
 
 from harkback_graph.mentions.finder import MentionFinder
+from tests.stories import listed
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import os
 
 from mcp import Client, StdioServerParameters
-from tests.servers import HARKBACK
 
 from harkback import Tools
+from tests.servers import HARKBACK
 
 
 async def test_an_mcp_host_gets_the_same_tools_for_the_user_that_it_fixed(running, client, user):

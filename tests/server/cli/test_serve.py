@@ -7,11 +7,11 @@ import urllib.request
 
 import grpc
 import pytest
-from tests.cluster import free_port
-from tests.servers import HARKBACK, Server
 
 from harkback import Turn
 from harkback.v1 import record_pb2, record_pb2_grpc
+from tests.cluster import free_port
+from tests.servers import HARKBACK, Server
 
 STORY = [
     Turn("My greyhound Biscuit hates thunderstorms.", id="dog"),

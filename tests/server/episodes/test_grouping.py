@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.server.facts.calls import day, say, turns_of
 
 import harkback
 from harkback_server.episodes.boundaries import MOST_TURNS, find_boundaries
 from harkback_server.turns import SECOND
+from tests.server.facts.calls import day, say, turns_of
 
 GARDEN = [
     "The tomatoes in my garden have blight.",

@@ -4,10 +4,10 @@ import threading
 from http.client import HTTPConnection
 
 import pytest
-from tests.story import tell_story
 
 from harkback import Turn
 from harkback_server.explorer.server import Explorer
+from tests.story import tell_story
 
 MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>"
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.server.facts.calls import day, is_retired, read_pairs, view_of
 
 from harkback_server.facts.consolidation import find_rewordings
 from harkback_server.turns import SECOND
+from tests.server.facts.calls import day, is_retired, read_pairs, view_of
 
 
 def past_or_not(*lines):

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tests.server.facts.calls import day, fact_texts, say, turns_of
 
 from harkback_server.embedded import embedded
 from harkback_server.facts.llm_distiller import LlmDistiller
 from harkback_server.facts.settings import DEFAULT_BANKS, DistillerSettings
+from tests.server.facts.calls import day, fact_texts, say, turns_of
 
 
 def facts(*texts, turns=(1,)):

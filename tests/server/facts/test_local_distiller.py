@@ -1,12 +1,12 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.server.facts.calls import turns_of
 
 from harkback_server.facts.cues import find_cues
 from harkback_server.facts.local_distiller import distil_locally
 from harkback_server.facts.meaning import make_statement
 from harkback_server.language.terms import terms
+from tests.server.facts.calls import turns_of
 
 
 def facts_from(*lines, speaker=""):

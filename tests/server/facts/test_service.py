@@ -2,13 +2,13 @@ import time
 from datetime import UTC
 
 import pytest
-from tests.server.facts.calls import day, fact_texts, say
 
 from harkback import HarkbackError
 from harkback.v1 import fact_pb2 as pb
 from harkback.v1.fact_pb2_grpc import FactServiceStub
 from harkback_server.embedded import embedded
 from harkback_server.recall.tokens import count_tokens
+from tests.server.facts.calls import day, fact_texts, say
 
 LEEDS, CORK = "The caller lives in Leeds.", "The caller, with others, moved to Cork."
 PEANUTS = "The caller is allergic to peanuts."

@@ -1,4 +1,5 @@
 import pytest
+
 from tests.story import tell_story
 
 

@@ -5,7 +5,6 @@ from contextlib import closing
 from unittest.mock import Mock
 
 import pytest
-from tests.servers import files_holding
 
 from harkback import Client
 from harkback_graph.kuzu_store import KuzuStore, StoreError
@@ -18,6 +17,7 @@ from harkback_server.graph.view import GraphView
 from harkback_server.journal.users import find_user
 from harkback_server.settings import load_settings
 from harkback_server.turns import DEFAULT_TENANT, UserName
+from tests.servers import files_holding
 
 
 @pytest.fixture(scope="module")

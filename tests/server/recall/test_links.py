@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from tests.story import NOW, tell_story
 
 from harkback import Turn
+from tests.story import NOW, tell_story
 
 PILL, DOCTOR, WARNING = ("2025-01-14", "0"), ("2025-03-27", "0"), ("2025-08-08", "0")
 

@@ -3,13 +3,13 @@ import gc
 
 import grpc
 import pytest
-from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, give_a_past, stored, until
 
 from harkback import AsyncClient, Client, LiveCall
 from harkback.v1 import call_pb2 as pb
 from harkback.v1.call_pb2_grpc import CallServiceStub
 from harkback.v1.core_pb2 import ROLE_AGENT, ROLE_NOTE, Turn
 from harkback_server.rpc.call_memory import CallMemory
+from tests.voice import BOILER_QUESTION, KEY_QUESTION, eventually, give_a_past, stored, until
 
 
 class Stream:

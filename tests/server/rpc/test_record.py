@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import grpc
 import pytest
+
 from bench.plaid_transactions import transactions
 from bench.record_questions import Payment, answer, questions
-
 from harkback import HarkbackError
 from harkback_server.records.indexes import FEWEST_ROWS
 
