@@ -35,6 +35,7 @@ _MOST_TIES = 32  # in one hop
 _HOPE = 2.5  # log-odds that the far turn's own signals may well add
 _WORTH_CROSSING = 0.04
 _WORTH_A_WORD = 0.1  # the strength of a turn whose words are looked up too
+_SHORT_TURN = 20  # content words
 _RARE_WORD, _FEW_TURNS = 0.7, 4
 
 
@@ -87,7 +88,9 @@ def find_ties(
     ties = []
     for ends, signals, cosine in zip(found, found.values(), cosines, strict=True):
         signals += (4 * (cosine - probe.unrelated) / (1 - probe.unrelated),)
-        ties.append(Tie(*ends, signals, _chance(signals, weights)))
+        start, _, row = ends
+        chance = _chance(signals, weights) * _focus(history, start) * _focus(history, row)
+        ties.append(Tie(*ends, signals, chance))
     return ties
 
 
@@ -160,6 +163,11 @@ def _compare(history: History, start: int, row: int) -> tuple[bool, bool, bool]:
         near.speaker != far.speaker,
         near.said_at < far.said_at,
     )
+
+
+def _focus(history: History, row: int) -> float:
+    """A long turn names many things in passing, so each says less about it."""
+    return 1.0 if row == QUERY else _SHORT_TURN / max(history.passages.length.values.item(row), _SHORT_TURN)
 
 
 def _chance(signals: tuple[float, ...], weights: Sequence[float], extra: float = 0) -> float:
