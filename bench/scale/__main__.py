@@ -21,7 +21,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
-    parser.add_argument("--most", type=int, default=1_000_000, help="turns in the largest store")
+    parser.add_argument("--most", type=int, default=100_000, help="turns in the largest store")
     options = parser.parse_args()
     shelf = Shelf(options.data, options.cache)
     print_table(

@@ -1,6 +1,6 @@
 """The median time of every RPC through the sync client, the async client and the command line.
 
-python -m bench.sweep DATA [--turns 1000 10000 100000 1000000] [--skip Check]
+python -m bench.sweep DATA [--turns 1000 10000 100000] [--skip Check]
 
 A listing is timed to its first item. A command is timed once, as a whole process.
 """
@@ -102,7 +102,7 @@ async def sweep(server: Server, queries: list[str], skipped: list[str]) -> dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
-    parser.add_argument("--turns", type=int, nargs="+", default=[1_000, 10_000, 100_000, 1_000_000])
+    parser.add_argument("--turns", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     parser.add_argument("--skip", nargs="+", default=[], metavar="RPC")
     options = parser.parse_args()
     shelf = Shelf(options.data, options.cache)
