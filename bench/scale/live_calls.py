@@ -72,11 +72,11 @@ def _measure(title: str, server: Server, client: Client, sayings: Sequence[str])
 
 
 async def _talk(call: LiveCall, sayings: Sequence[str], chance: random.Random) -> list[float]:
-    """Every interim has new words, and none has the last one, so no final transcript is answered ahead."""
+    """Interims grow word by word but never reach the last, so no final transcript is answered ahead."""
     times = []
     await asyncio.sleep(chance.uniform(0, _TURN_SECONDS))
     for _ in range(round(_SECONDS / _TURN_SECONDS)):
-        words = " ".join(chance.sample(sayings, 2)).split()
+        words = chance.choice(sayings).split()
         for step in range(1, _INTERIMS + 1):
             call.hear(" ".join(words[: step * len(words) // (_INTERIMS + 1)]))
             await asyncio.sleep(_TURN_SECONDS / _INTERIMS)

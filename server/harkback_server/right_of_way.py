@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Under a steady stream of requests, background work still gets a slice this often.
+# Under a steady stream of requests, each background thread still gets a slice this often.
 _LONGEST_WAIT_SECONDS = 0.05
+_SLICE_SECONDS = 0.002  # of its own processor time, however often it offers to give way
 
 _changed = threading.Condition()
 _live = 0
+_this_thread = threading.local()
 _ended_at = time.monotonic()
 
 
@@ -35,6 +37,7 @@ def quiet_seconds() -> float:
 
 def give_way() -> None:
     """Background code calls this between slices of about a millisecond, holding no lock."""
-    if _live:
+    if _live and time.thread_time() >= getattr(_this_thread, "slice_ends", 0):
         with _changed:
-            _changed.wait_for(lambda: not _live, _LONGEST_WAIT_SECONDS)
+            if not _changed.wait_for(lambda: not _live, _LONGEST_WAIT_SECONDS):
+                _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS

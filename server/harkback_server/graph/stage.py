@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _BATCH = 2000  # turns in a transaction; a smaller store than this is not worth a process to build
 _RETRY_SECONDS = 30.0
 _JOURNAL_SECONDS_A_TURN = 5e-6  # about what loading from the journal costs beyond loading from Kuzu
+_FEWEST_WORTH_A_QUERY = 500  # changes; Kuzu's queries take milliseconds for the smallest user
 _FAILURES = (StoreError, MemoryError, OSError, ChildDiedError)
 
 
@@ -106,6 +107,8 @@ class GraphStage(Stage):
 
     def load(self, user: User, wait: bool = False) -> tuple[Progress, LinkTables] | None:
         """What Kuzu holds of a user. None if the journal would be quicker, or is all there is."""
+        if user.seq < _FEWEST_WORTH_A_QUERY and not wait:
+            return None
         if not self._using.acquire(timeout=-1 if wait else user.seq * _JOURNAL_SECONDS_A_TURN):
             return None
         try:

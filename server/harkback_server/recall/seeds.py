@@ -14,6 +14,7 @@ from harkback_server.recall.probe import Probe
 Nearest = Callable[[Vectors, int], Sequence[int] | None]
 
 _SEEDS = 28  # of each kind, unless the question's limit is higher
+_SHORT_HISTORY, _MOST_SEEDS = 5_000, 96  # a longer history has more near misses, and gets more seeds
 _SCANNED = 5_000  # a filter that leaves fewer turns is served here, in about 3 ms, and not by the store
 _DATED = 1_500  # the latest turns of a named time, which are compared besides
 _MOST_FETCHED = 2_000
@@ -21,7 +22,7 @@ _POSTINGS, _RELATED_POSTINGS = 4_000, 200  # the latest turns read for a term, a
 
 
 def find_seeds(history: History, probe: Probe, allowed: Allowed, nearest: Nearest, limit: int) -> Rows:
-    count = max(_SEEDS, limit)
+    count = max(_SEEDS, limit, min(int(_SEEDS * (history.size / _SHORT_HISTORY) ** (1 / 3)), _MOST_SEEDS))
     found = [
         _by_vector(history, probe.vector, allowed, nearest, count),
         _by_terms(history, probe, allowed, count),

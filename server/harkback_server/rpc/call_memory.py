@@ -67,7 +67,8 @@ class CallMemory:
         for turn_id in self._ids_in_prompt:
             request.known_turns.add(call_id=self._start.call_id, turn_id=turn_id)
         request.known_fact_ids.extend(fact.id for fact in self._brief.facts)
-        return await self._caller.run(Lane.LIVE, self._recall, request, final)
+        # Interim transcripts can fill all spare time. With right of way they would starve the indexer.
+        return await self._caller.run(Lane.LIVE if final else Lane.READ, self._recall, request, final)
 
     async def still_holds(self, early: Recalled) -> bool:
         return early.memory_state == await self._caller.go_on(Lane.LIVE, self._memory_state)

@@ -15,7 +15,7 @@ PASSAGES_FIELD = "passages"
 
 # Every search is for one user, so Qdrant links points within users and builds no graph across them.
 HNSW = {"m": 0, "payload_m": 16, "ef_construct": 64, "full_scan_threshold": 4000}  # the threshold is in KB
-SEARCH_BREADTH = 128
+SEARCH_BREADTH = 384
 
 _PASSAGE_BITS = 20
 _TURN_BITS = 60

@@ -46,7 +46,9 @@ def open_stage(own, tmp_path):
 
 
 @pytest.fixture
-def look(own, user):
+def look(own, user, monkeypatch):
+    monkeypatch.setattr("harkback_server.graph.stage._FEWEST_WORTH_A_QUERY", 0)
+
     def look(stage):
         """The names in a cold load, and those that Kuzu itself holds."""
         with own[0].journal.read() as connection:
