@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from harkback import Client
 from harkback_server.cli.main import build_app
+from tests.story import tell_story
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "client" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -51,6 +52,8 @@ def desk(tmp_path, monkeypatch, running, client):
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HARKBACK_SERVER", running.address)
+    if not list(client.list_calls("tiago")):
+        tell_story(client, "tiago")
     for user in ("ana", "ann"):
         client.remember(user, "call-0", ["My sister Sam works at Harlow Dental.", "Sam saw Dr Okafor."])
         client.flush(user)
@@ -71,7 +74,10 @@ async def test_the_python_examples_run(page, desk):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_the_commands_run(page, desk):
     app = build_app()
-    for line in "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines():
+    # A command ends with its line, unless a backslash or an open quote carries it on.
+    for line in re.findall(
+        r"^(?:[^'\n#]|'[^']*')+", "".join(blocks(page, "sh")).replace("\\\n", " "), re.MULTILINE
+    ):
         if line.startswith("harkback "):
             _, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
             if arguments[0] in RUNS_UNTIL_STOPPED or NEEDS_THE_READERS_OWN.search(line):

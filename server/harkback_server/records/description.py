@@ -69,6 +69,7 @@ def describe(folder: Path, collections: Sequence[Collection], today: str) -> lis
     """The fullest description first, the barest last."""
     with open_for_reading(folder, collections) as database:
         tables = [_survey(database, held, read_shape(folder, held.number)) for held in collections]
+    tables.sort(key=lambda table: table.collection.name)  # not in the order that the copy was loaded
     types = {column.type for table in tables for column in table.ranked}
     advice = [text for name, text in _ADVICE.items() if name in types]
     opening = (
