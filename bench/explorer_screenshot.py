@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from harkback_server.embedded import embedded
 from harkback_server.explorer.server import Explorer
-from tests.story import tell_story
+from tests.sample_caller import tell_story
 
 with tempfile.TemporaryDirectory() as folder, embedded(folder) as client, sync_playwright() as playwright:
     tell_story(client, "tiago")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from harkback import Client
 from harkback_server.cli.main import build_app
-from tests.story import tell_story
+from tests.sample_caller import tell_story
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "client" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -79,7 +79,7 @@ def plausible_time(time: int, field: str) -> int:
     return time
 
 
-def time_zone(name: str) -> str:
+def known_time_zone(name: str) -> str:
     if name and name not in _time_zones():
         raise InvalidInputError("is not an IANA time zone, such as Europe/Dublin", "time_zone")
     return name

@@ -26,13 +26,14 @@ def serve(
     assignments: SetOption = None,
 ) -> None:
     """Run the service until it gets SIGTERM or Ctrl-C."""
+    settings = read_settings(config, assignments, data=data, listen=listen)
+
     from harkback_server.access.keyring import Keyring
     from harkback_server.data_folder import open_journal
     from harkback_server.logs import log_to_standard_error
     from harkback_server.rpc.listening import check_address
     from harkback_server.service import Service
 
-    settings = read_settings(config, assignments, data=data, listen=listen)
     log_to_standard_error(settings.log_level)
     os.umask(0o077)
     with open_journal(settings) as journal:

@@ -17,7 +17,7 @@ from harkback_server.journal.database import Journal
 from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import record_progress
-from harkback_server.journal.turns import read_changes
+from harkback_server.journal.turns import read_changes, windows
 from harkback_server.right_of_way import give_way
 from harkback_server.turns import Changes, Role, Turn, User
 
@@ -45,7 +45,7 @@ class LinkStage(Stage):
         )
         if current is not held and (changes.removed or not start):
             current.removals_seen = user.seq
-        for after, up_to in _windows(start, changes.after):
+        for after, up_to in windows(start, changes.after, _WINDOW):
             with self.journal.read() as connection:
                 earlier = read_changes(connection, user.key, after, up_to)
             current.link(earlier)
@@ -77,7 +77,7 @@ class LinkStage(Stage):
 
 
 def restore_linker(linker: Linker, journal: Journal, user_key: int, up_to: int) -> None:
-    for window in _windows(0, up_to):
+    for window in windows(0, up_to, _WINDOW):
         with journal.read() as connection:
             turns = links.links_between(connection, user_key, *window)
         for turn in turns:
@@ -87,10 +87,6 @@ def restore_linker(linker: Linker, journal: Journal, user_key: int, up_to: int) 
 
 def utterance_of(turn: Turn) -> Utterance:
     return Utterance(turn.number, turn.text, turn.call_id, turn.speaker, turn.role in (Role.AGENT, Role.TOOL))
-
-
-def _windows(after: int, up_to: int) -> Iterator[tuple[int, int]]:
-    return ((first, min(first + _WINDOW, up_to)) for first in range(after, up_to, _WINDOW))
 
 
 class _Pass:

@@ -16,7 +16,7 @@ from harkback_server.forgetting import delete_user
 from harkback_server.journal import calls, episodes, links, users
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import in_lists, turns_by_number
-from harkback_server.limits import time_zone
+from harkback_server.limits import known_time_zone
 from harkback_server.portability import lines
 from harkback_server.records.writing import Put
 from harkback_server.right_of_way import give_way
@@ -79,7 +79,7 @@ class _Import:
     def __init__(self, service: "Service", staged: UserName, header: lines.UserLine) -> None:
         self._service, self._staged, self._header = service, staged, header
         with service.journal.write(staged) as connection:
-            self._key = users.ensure_user(connection, staged, time_zone(header.time_zone)).key
+            self._key = users.ensure_user(connection, staged, known_time_zone(header.time_zone)).key
         self._turn_count = 0
         self._ended: list[str] = []
         self._is_numbered = False

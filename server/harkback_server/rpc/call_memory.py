@@ -9,6 +9,7 @@ from harkback_server import remembering
 from harkback_server.access.grant import Scope
 from harkback_server.journal.turns import turns_before
 from harkback_server.journal.users import find_user
+from harkback_server.limits import known_time_zone
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
 from harkback_server.rpc.fact import FactServicer
@@ -35,7 +36,7 @@ class CallMemory:
         self._start = start
         caller.user(start.user_id)
         service.limits.id(start.call_id, "call_id")
-        wire.read_time_zone(start.time_zone)
+        known_time_zone(start.time_zone)
         start.options.query = "any"  # so that a bad option is refused now, and not at every transcript
         read_question(start.options, service, deadline=None)
         service.limits.check("memories", start.turns_in_prompt, "turns_in_prompt")

@@ -11,6 +11,7 @@ from harkback_server.errors import InvalidInputError, NotFoundError
 from harkback_server.journal.calls import list_calls
 from harkback_server.journal.turns import list_turns, turns_before, turns_by_id
 from harkback_server.journal.users import find_user
+from harkback_server.limits import known_time_zone
 from harkback_server.right_of_way import give_way
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
@@ -127,7 +128,7 @@ class MemoryServicer:
 
     def _remember(self, request: pb.RememberRequest, caller: Caller) -> pb.RememberResponse:
         name, call_id = caller.user(request.user_id), self._limits.id(request.call_id, "call_id")
-        time_zone = wire.read_time_zone(request.time_zone)
+        time_zone = known_time_zone(request.time_zone)
         request_id = wire.read_request_id(request.request_id, self._limits)
         if not request.turns:
             raise InvalidInputError("is required", "turns")

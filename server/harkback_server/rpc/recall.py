@@ -7,7 +7,7 @@ from harkback.v1 import core_pb2
 from harkback.v1 import memory_pb2 as pb
 from harkback_server import metrics
 from harkback_server.errors import InvalidInputError
-from harkback_server.limits import Limits, required
+from harkback_server.limits import Limits, known_time_zone, required
 from harkback_server.recall.memory import Explanation, Memory
 from harkback_server.recall.pipeline import recall
 from harkback_server.recall.question import Decay, DecayMode, Filter, Question, Shape
@@ -68,7 +68,7 @@ def read_question(request: pb.RecallRequest, service: Service, deadline: float |
     return Question(
         query=request.query,
         now=current_time() if now is None else now,
-        time_zone=wire.read_time_zone(request.time_zone),
+        time_zone=known_time_zone(request.time_zone),
         limit=request.limit or _DEFAULTS.limit,
         token_budget=request.token_budget or _DEFAULTS.token_budget,
         hops=request.hops if request.HasField("hops") else min(_DEFAULTS.hops, limits.hops),

@@ -10,7 +10,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from harkback.v1 import core_pb2
 from harkback_server.errors import InvalidInputError
-from harkback_server.limits import Limits, plausible_time, time_zone
+from harkback_server.limits import Limits, plausible_time
 from harkback_server.turns import SECOND, UNDATED, Role, Turn
 
 T = TypeVar("T")
@@ -28,9 +28,6 @@ def read_time(message: Message, field: str, within: str = "") -> int | None:
 
 def timestamp(time: int | None) -> Timestamp | None:
     return None if time is None else Timestamp(seconds=time // SECOND, nanos=time % SECOND * 1000)
-
-
-read_time_zone = time_zone
 
 
 def read_request_id(request_id: str, limits: Limits) -> str:

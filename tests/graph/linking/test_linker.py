@@ -6,7 +6,7 @@ from harkback_graph.entities import SPEAKER, Form, describe_entity
 from harkback_graph.linking.catalogue import Catalogue, CatalogueEntry
 from harkback_graph.linking.linker import Linker, LinksInMemory, Utterance
 from harkback_graph.mentions.finder import MentionFinder
-from tests.stories import assert_links, finder, link, link_text, read_story
+from tests.linking_stories import assert_links, finder, link, link_text, read_story
 
 JOINED = {
     "a full name and its parts": """

@@ -1,7 +1,7 @@
 import pytest
 
 from harkback_graph.mentions.finder import MentionFinder
-from tests.stories import listed
+from tests.linking_stories import listed
 
 
 @pytest.mark.parametrize(

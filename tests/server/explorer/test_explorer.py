@@ -7,7 +7,7 @@ import pytest
 
 from harkback import Turn
 from harkback_server.explorer.server import Explorer
-from tests.story import tell_story
+from tests.sample_caller import tell_story
 
 MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.story import tell_story
+from tests.sample_caller import tell_story
 
 
 @pytest.fixture(scope="session")

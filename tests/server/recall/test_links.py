@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from harkback import Turn
-from tests.story import NOW, tell_story
+from tests.sample_caller import NOW, tell_story
 
 PILL, DOCTOR, WARNING = ("2025-01-14", "0"), ("2025-03-27", "0"), ("2025-08-08", "0")
 
