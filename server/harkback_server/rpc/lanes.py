@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 class Lane(Enum):
     LIVE = auto()  # a caller is waiting in silence; background work stands back
-    WRITE = auto()  # small writes
+    WRITE = auto()  # small writes; background work stands back for these too
     BULK = auto()  # large writes
     READ = auto()  # listings, exploration and sandboxed queries
     WAIT = auto()  # mostly waiting, as for indexing to finish
@@ -48,11 +49,12 @@ class Lanes:
             await share.acquire()
         finally:
             self._waiting[lane, tenant] -= 1
-        work = partial(_ahead_of_the_background, function) if lane is Lane.LIVE else function
-        running = loop.run_in_executor(self._pools[lane], work, *arguments)
-        # A cancelled request's thread runs on, and holds its place in the share until it ends.
-        running.add_done_callback(partial(_leave, share))
-        return await asyncio.shield(running)
+        # Held until the answer is back on this thread, or the indexing that a write starts would delay it.
+        with right_of_way() if lane in (Lane.LIVE, Lane.WRITE) else nullcontext():
+            running = loop.run_in_executor(self._pools[lane], function, *arguments)
+            # A cancelled request's thread runs on, and holds its place in the share until it ends.
+            running.add_done_callback(partial(_leave, share))
+            return await asyncio.shield(running)
 
     def close(self) -> None:
         for pool in self._pools.values():
@@ -63,8 +65,3 @@ def _leave(share: asyncio.Semaphore, done: asyncio.Future[T]) -> None:
     share.release()
     if not done.cancelled():
         done.exception()  # or asyncio would log it, words and all, when nobody waits for it
-
-
-def _ahead_of_the_background(function: Callable[..., T], *arguments: object) -> T:
-    with right_of_way():
-        return function(*arguments)
