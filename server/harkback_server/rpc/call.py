@@ -19,6 +19,8 @@ from harkback_server.rpc.lanes import Lane
 from harkback_server.service import Service
 from harkback_server.streaming.lookahead import Lookahead
 
+_LONGEST_REST_SECONDS = 0.05
+
 
 class CallServicer:
     def __init__(self, service: Service) -> None:
@@ -87,6 +89,12 @@ class CallServicer:
     @asynccontextmanager
     async def _spare_time(self, caller: Caller) -> AsyncIterator[None]:
         """However many calls are open, their interim transcripts stand behind any caller who is waiting."""
-        async with self._early_recalls:
+        loop = asyncio.get_running_loop()
+        await self._early_recalls.acquire()
+        started = loop.time()
+        try:
             await caller.go_on(Lane.READ, give_way)
             yield
+        finally:
+            # A rest as long as the work, so that they leave half of the interpreter to finals and indexing.
+            loop.call_later(min(loop.time() - started, _LONGEST_REST_SECONDS), self._early_recalls.release)
