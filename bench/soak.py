@@ -13,27 +13,13 @@ import urllib.request
 from pathlib import Path
 
 from bench.faults import SAYINGS
+from bench.measuring import children, disk_megabytes, megabytes
 from harkback import Client, Turn
-from harkback_server.data_folder import storage_bytes
 from tests.cluster import free_port
 from tests.servers import Server
 
 USERS, CALLS_KEPT = 12, 8
 NAMES = ("Okafor", "Maeve", "Lindqvist", "Tralee", "Biscuit", "Nakamura", "Osei", "Valparaiso", "Ingrid")
-
-
-def resident_mib(pid: int) -> float:
-    """Memory of its own: mapped files can be dropped at any time."""
-    status = dict(line.split(":") for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status.get("RssAnon", "0 kB").split()[0]) / 1024
-
-
-def children(pid: int) -> list[int]:
-    return [
-        int(child)
-        for task in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in task.read_text().split()
-    ]
 
 
 def one_call(client: Client, number: int, chance: random.Random) -> None:
@@ -43,7 +29,7 @@ def one_call(client: Client, number: int, chance: random.Random) -> None:
         text = chance.choice(SAYINGS).format(f"{chance.choice(NAMES)} {chance.choice(NAMES)}")
         client.recall(user, text)
         client.remember(user, f"call{call}", [text, Turn("I see. Tell me more.", "agent")])
-        client.flush(user) if number % 200 == 199 else client.find_entities(user, chance.choice(NAMES))
+        client.find_entities(user, chance.choice(NAMES))
         time.sleep(0.35)
     client.end_call(user, f"call{call}")
     client.put_records(user, "ledger", [{"id": call % CALLS_KEPT, "amount": chance.randrange(10_000) / 100}])
@@ -71,15 +57,15 @@ def main() -> None:
         with server.client() as client:
             while time.monotonic() < ends:
                 one_call(client, len(samples), chance)
-                disk = sum(storage_bytes(server.data).values()) / 2**20
-                samples.append((resident_mib(pid), sum(map(resident_mib, children(pid))), disk))
+                disk = disk_megabytes(server.data)
+                samples.append((megabytes([pid], "RssAnon"), megabytes(children(pid), "RssAnon"), disk))
             assert not client.check(dry_run=True).findings
             assert not client.status().problems
         page = urllib.request.urlopen(f"http://{metrics}/metrics").read().decode()
         [checkpoints] = re.findall(r"^harkback_graph_checkpoints_total (\d+)", page, re.MULTILINE)
         errors = server.log.read_text().count('"level": "error"')
     print(f"{len(samples)} calls, {checkpoints} checkpoints of Kuzu, {errors} errors in the log.")
-    print("Medians in MiB, for each sixth of the run:")
+    print("Medians in MB, for each sixth of the run:")
     sixths = [samples[n * len(samples) // 6 : (n + 1) * len(samples) // 6] for n in range(6)]
     for place, name in enumerate(("server", "child processes", "disk")):
         print(
