@@ -1,8 +1,11 @@
 """Two nodes on one PostgreSQL, behind nginx. Each has its own embedded Qdrant."""
 
+import socket
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -65,6 +68,23 @@ def test_clients_go_on_and_nothing_acknowledged_is_lost_when_a_node_is_killed(cl
         for user in users:
             assert [turn.id for turn in client.list_turns(user)] == [str(number) for number in range(30)]
     cluster.two.start(*cluster.settings)
+
+
+def test_a_request_that_a_dying_node_drops_is_sent_again(cluster, tmp_path):
+    dropped = []
+
+    def drop_each_request(listener):
+        with suppress(OSError):
+            while True:
+                with listener.accept()[0] as connection:
+                    dropped.append(connection.recv(65536))
+
+    with socket.create_server(("127.0.0.1", 0)) as dying:
+        threading.Thread(target=drop_each_request, args=[dying], daemon=True).start()
+        nodes = [cluster.one.address, f"127.0.0.1:{dying.getsockname()[1]}"]
+        with Nginx(tmp_path, nodes) as proxy, Client(proxy.address) as client:
+            assert all(client.remember(f"dropped-{n}", "c", "hello").changed_count for n in range(24))
+    assert dropped
 
 
 def test_when_postgres_restarts_the_nodes_say_so_and_recover(cluster, postgres):
