@@ -3,6 +3,7 @@
 pip install atheris
 python -m bench.fuzz [TARGET...] --seconds 600 [--jobs 2]
 
+Seconds are of processor time, so a busy machine gives the same result, later.
 A target fails on a hang, on too much memory, or on any exception but its documented refusal. The input
 and the log are then kept, and `python -m bench.fuzz TARGET --replay FILE` runs that input again.
 """
@@ -11,9 +12,11 @@ import argparse
 import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,9 +52,8 @@ def fuzz(target: str, seconds: int, findings: Path) -> Outcome:
     with tempfile.TemporaryDirectory() as scratch, log.open("wb") as output:
         corpus, dictionary = _write_seeds(target, Path(scratch))
         flags = {
-            "max_total_time": seconds,
             "max_len": _LONGEST_INPUT,
-            "timeout": _HANG_SECONDS,
+            "timeout": 0,  # its own goes by the wall clock
             "rss_limit_mb": _MEMORY_MIB,
             "len_control": 100,  # short inputs first; a mutator of our own would turn that off
             "mutate_depth": 2,
@@ -61,7 +63,7 @@ def fuzz(target: str, seconds: int, findings: Path) -> Outcome:
         }
         arguments = [str(corpus), *(f"-{name}={value}" for name, value in flags.items())]
         child = subprocess.Popen(
-            [sys.executable, "-c", f"import bench.fuzz; bench.fuzz.drive({target!r})", *arguments],
+            [sys.executable, "-c", f"import bench.fuzz; bench.fuzz.drive({target!r}, {seconds})", *arguments],
             stdout=output,
             stderr=output,
             env=os.environ | {"TMPDIR": scratch, "OPENBLAS_NUM_THREADS": "1"},
@@ -72,7 +74,7 @@ def fuzz(target: str, seconds: int, findings: Path) -> Outcome:
     return Outcome(target, int(counts[-1]) if counts else 0, usage.ru_utime + usage.ru_stime, failure)
 
 
-def drive(target: str) -> None:
+def drive(target: str, seconds: int) -> None:
     import atheris
 
     with atheris.instrument_imports(include=["harkback_server", "harkback_graph"]):
@@ -81,8 +83,21 @@ def drive(target: str) -> None:
     def mutate(data: bytes, longest: int, seed: int) -> bytes:
         return (_swap_a_value(data, random.Random(seed)) or atheris.Mutate(data, longest))[:longest]
 
-    atheris.Setup(sys.argv, check, custom_mutator=mutate)
+    ends = time.process_time() + seconds
+
+    def timed_check(data: bytes) -> None:
+        if time.process_time() > ends:
+            signal.raise_signal(signal.SIGUSR1)  # libFuzzer's request to stop and report
+        signal.setitimer(signal.ITIMER_PROF, _HANG_SECONDS)
+        check(data)
+
+    signal.signal(signal.SIGPROF, _report_hang)
+    atheris.Setup(sys.argv, timed_check, custom_mutator=mutate)
     atheris.Fuzz()
+
+
+def _report_hang(*_: object) -> None:
+    raise SystemError(f"one input took over {_HANG_SECONDS} s")
 
 
 def _swap_a_value(data: bytes, chance: random.Random) -> bytes | None:
