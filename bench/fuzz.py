@@ -53,7 +53,7 @@ def fuzz(target: str, seconds: int, findings: Path) -> Outcome:
         corpus, dictionary = _write_seeds(target, Path(scratch))
         flags = {
             "max_len": _LONGEST_INPUT,
-            "timeout": 0,  # its own goes by the wall clock
+            "timeout": 86_400,  # it goes by the wall clock, so `drive` keeps its own
             "rss_limit_mb": _MEMORY_MIB,
             "len_control": 100,  # short inputs first; a mutator of our own would turn that off
             "mutate_depth": 2,
