@@ -13,12 +13,12 @@ import argparse
 import random
 import tempfile
 import time
-from dataclasses import replace
 from itertools import accumulate, groupby
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from msgspec.structs import replace
 
 from bench.streaming import USER, store_history
 from harkback_server.embedded import embedded

@@ -7,10 +7,9 @@ another turn and leans toward that turn's vector, so that every labelled turn ha
 import random
 import string
 from collections.abc import Sequence
-from dataclasses import replace
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from bench.stores.seed import SeedTurn
 from harkback_graph.entities import Form, Mention
@@ -50,7 +49,7 @@ class Varier:
             for name in names:
                 text = text[: name.start] + name.text.translate(spelling) + text[name.end :]
             mentions = tuple(_respelt(mention, spelling) for mention in links.mentions)
-            links = msgspec.structs.replace(links, mentions=mentions)
+            links = replace(links, mentions=mentions)
             ends = passages["end"].tolist()
             found = [terms(text[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
             passages["term_count"] = list(map(len, found))
@@ -77,7 +76,7 @@ def _respelt(mention: Mention, spelling: Spelling) -> Mention:
     if mention.form != Form.NAME:
         return mention
     text, key = mention.text.translate(spelling), mention.key.translate(spelling)
-    return msgspec.structs.replace(mention, text=text, key=key)
+    return replace(mention, text=text, key=key)
 
 
 def _packed(stems: Sequence[str]) -> bytes:

@@ -1,6 +1,5 @@
 """Writes seed calls into a journal as one user's, with all that the indexer would have kept for them."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Hashable
 
@@ -68,7 +67,7 @@ class UserWriter:
             "number": number,
             "arrival": number,
         }
-        self._rows[schema.turns].append(turn_row(self._key, dataclasses.replace(seed.turn, **place)))
+        self._rows[schema.turns].append(turn_row(self._key, replace(seed.turn, **place)))
         analysis = seed.analysis
         if analysis.events:
             analysis = replace(analysis, events=(np.frombuffer(analysis.events, TIME) + shift).tobytes())

@@ -30,7 +30,7 @@ class Codes(Generic[Value]):
 
     def encode(self, column: pa.ChunkedArray) -> Integers:
         encoded = column.combine_chunks().dictionary_encode()
-        distinct = encoded.dictionary.to_pylist()
+        distinct = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
         new = [value for value in distinct if value not in self._codes]
         self._codes.update(zip(new, range(len(self.values), len(self.values) + len(new)), strict=True))
         self.values += new

@@ -7,6 +7,7 @@ With so few, plain Python is several times quicker than calls to numpy.
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import msgspec
 from rapidfuzz import fuzz, process
 
 from harkback_graph.entities import Form
@@ -23,7 +24,7 @@ _KEYS_COMPARED, _KEYS_READ_ALOUD = 20_000, 12
 _NAME, _PRONOUN = Form.NAME.value, Form.PRONOUN.value
 
 
-class Bridge(NamedTuple):
+class Bridge(msgspec.Struct, frozen=True, gc=False):
     """An entity, as one turn or the query mentions it."""
 
     node: int

@@ -42,7 +42,7 @@ class ChildProcess:
         """One call at a time. After a `TimeoutError` or a `ChildDiedError` the process is gone."""
         try:
             self._pipe.send((function, arguments))
-            answered = self._pipe.poll(timeout)
+            answered = timeout is None or self._pipe.poll(timeout)
             failed, result = self._pipe.recv() if answered else (True, TimeoutError())
         except (EOFError, OSError):
             self.close()

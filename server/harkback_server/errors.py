@@ -29,6 +29,10 @@ class UnavailableError(ServiceError):
     """The same request may succeed later."""
 
 
+class DiskFullError(UnavailableError):
+    """A store was left alone, because a write to it might not fit."""
+
+
 class SetupError(ServiceError):
     """The service cannot start; the message says what the operator should do."""
 

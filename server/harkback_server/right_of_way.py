@@ -1,33 +1,54 @@
-"""Lets live requests run ahead of background work, which shares their interpreter lock."""
+"""Lets live requests run ahead of all other work, which shares their interpreter lock."""
 
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-# Under a steady stream of requests, each background thread still gets a slice this often.
+# Under a steady stream of requests, each other thread still gets a slice this often.
 _LONGEST_WAIT_SECONDS = 0.05
 _SLICE_SECONDS = 0.002  # of its own processor time, however often it offers to give way
 
+
+class _Thread(threading.local):
+    is_live = can_start_again = False
+    slice_ends = 0.0
+
+
 _changed = threading.Condition()
 _live = 0
-_this_thread = threading.local()
+_blocked = 0  # live requests that wait for a lock, whose holder must then not wait for them
+_this_thread = _Thread()
 _ended_at = time.monotonic()
 
 
-@contextmanager
-def right_of_way() -> Iterator[None]:
-    global _live, _ended_at
+def claim_right_of_way() -> None:
+    global _live
     with _changed:
         _live += 1
-    try:
-        yield
-    finally:
-        with _changed:
-            _live -= 1
-            _ended_at = time.monotonic()
-            if not _live:
-                _changed.notify_all()
+
+
+def release_right_of_way() -> None:
+    global _live, _ended_at
+    with _changed:
+        _live -= 1
+        _ended_at = time.monotonic()
+        if _live <= _blocked:
+            _changed.notify_all()
+
+
+def never_give_way(only_reads: bool = False) -> None:
+    """For a thread that serves live requests."""
+    _this_thread.is_live, _this_thread.can_start_again = True, only_reads
+
+
+class LongWorkError(Exception):
+    """The request only reads, and is to be run again where it holds up no live call."""
+
+
+def expect_long_work() -> None:
+    if _this_thread.can_start_again:
+        raise LongWorkError
 
 
 def quiet_seconds() -> float:
@@ -36,8 +57,41 @@ def quiet_seconds() -> float:
 
 
 def give_way() -> None:
-    """Background code calls this between slices of about a millisecond, holding no lock."""
-    if _live and time.thread_time() >= getattr(_this_thread, "slice_ends", 0):
+    """Call it between slices of about a millisecond. Any lock that is held must be a `SharedLock`."""
+    if _live and not _this_thread.is_live and time.thread_time() >= _this_thread.slice_ends:
         with _changed:
-            if not _changed.wait_for(lambda: not _live, _LONGEST_WAIT_SECONDS):
+            if not _changed.wait_for(lambda: _live <= _blocked, _LONGEST_WAIT_SECONDS):
                 _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS
+
+
+class SharedLock:
+    """A lock that live requests share with other work. Nothing gives way to one that waits for it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.release = self._lock.release
+
+    def acquire(self, timeout: float = -1) -> bool:
+        if self._lock.acquire(blocking=False):
+            return True
+        with _blocked_on_other_work() if _this_thread.is_live else nullcontext():
+            return self._lock.acquire(timeout=timeout)
+
+    def __enter__(self) -> None:
+        self.acquire()
+
+    def __exit__(self, *_error: object) -> None:
+        self.release()
+
+
+@contextmanager
+def _blocked_on_other_work() -> Iterator[None]:
+    global _blocked
+    with _changed:
+        _blocked += 1
+        _changed.notify_all()
+    try:
+        yield
+    finally:
+        with _changed:
+            _blocked -= 1

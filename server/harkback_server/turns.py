@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
+
+import msgspec
 
 DEFAULT_TENANT = "default"
 STAGING_TENANT = ""  # no key belongs to it; it hides a user who is being imported
@@ -53,8 +55,9 @@ class User:
     records_seq: int = 0  # rises with each change to the user's records
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(msgspec.Struct, frozen=True, gc=False):
+    """Not a dataclass: a user's whole history is loaded as these, which would take ten times as long."""
+
     call_id: str
     id: str
     text: str
@@ -62,7 +65,7 @@ class Turn:
     role: Role = Role.USER
     speaker: str = ""
     tags: tuple[str, ...] = ()
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str] = {}
     salience: float = 1.0
     pinned: bool = False
     interrupted: bool = False

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from harkback_server import metrics
+from harkback_server.alongside import alongside
 from harkback_server.facts.view import FactView
 from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
@@ -18,12 +19,15 @@ from harkback_server.journal.progress import user_progress
 from harkback_server.journal.turns import read_changes, windows
 from harkback_server.journal.users import find_user, user_by_key
 from harkback_server.language.embedder import Vectors
-from harkback_server.right_of_way import give_way
+from harkback_server.right_of_way import SharedLock, expect_long_work, give_way
 from harkback_server.turns import User, UserName
 from harkback_server.vectors.space import VectorSpace
 
 _CHANGES_AT_ONCE = 16_384
+_FEWEST_WORTH_A_THREAD = 2_000  # changes, for Kuzu to load beside the journal
 _MOST_TURNS_AHEAD_OF_QDRANT = 128
+# In seconds. Recall waits for a busy Qdrant about as long as its own scan would take.
+_LEAST_PATIENCE, _SCAN_SECONDS_A_TURN = 0.002, 5e-7
 
 
 class WorkingSet:
@@ -37,7 +41,7 @@ class WorkingSet:
         self.history = History(space.embedder.width)
         self.graph = graph
         self.facts = facts
-        self.lock = threading.Lock()
+        self.lock = SharedLock()
         self.nbytes = 0
         self._indexer = indexer
         self._version = -1
@@ -45,25 +49,31 @@ class WorkingSet:
         self._analysed = 0
 
     def nearest(self, vector: Vectors, count: int) -> list[int] | None:
-        """Turn numbers from Qdrant, and those that it has yet to get. None if it is far behind or failing."""
+        """Turn numbers from Qdrant, and those that it lacks yet. None if it is behind, busy or failing."""
         stored = self._indexer.reached(self.user.key, self.space.vectors)
         if self._analysed - stored > _MOST_TURNS_AHEAD_OF_QDRANT:
             return None
-        found = self.space.vectors.nearest(self.user.key, vector, count)
+        patience = _LEAST_PATIENCE + len(self.history) * _SCAN_SECONDS_A_TURN
+        found = self.space.vectors.nearest(self.user.key, vector, count, patience)
         return None if found is None else [*found, *range(stored + 1, self._analysed + 1)]
+
+    def changes_behind(self, user: User) -> int:
+        return user.seq - (self.user.seq if self._version >= 0 else 0)
 
     def catch_up(self, connection: Connection, user: User) -> bool:
         """False if there was no news."""
         if user.version <= self._version:
             return False
+        if self._version < 0 and user.seq >= _FEWEST_WORTH_A_THREAD:
+            alongside(lambda: self._read_history(connection, user), lambda: self.graph.load(user))
+        else:
+            self._read_history(connection, user)
         self.graph.catch_up(connection, user)
-        self._read_turns(connection, user)
-        self.facts.catch_up(connection, user)
         self.user, self._version = user, user.version
         self.nbytes = self.history.nbytes + self.graph.nbytes + self.facts.nbytes
         return True
 
-    def _read_turns(self, connection: Connection, user: User) -> None:
+    def _read_history(self, connection: Connection, user: User) -> None:
         for after, up_to in windows(self._read, user.seq, _CHANGES_AT_ONCE):
             changes = read_changes(connection, user.key, after, up_to)
             if changes.removed:
@@ -71,6 +81,7 @@ class WorkingSet:
             if changes.added:
                 self.history.add_turns(changes.added)
             self._read = up_to
+            give_way()
         model = self.space.analysis.name
         for after, up_to in windows(
             self._analysed, user_progress(connection, user.key, model), _CHANGES_AT_ONCE
@@ -78,6 +89,9 @@ class WorkingSet:
             if blobs := read_outputs(connection, user.key, model, after, up_to):
                 self.history.add_analyses(blobs)
             self._analysed = up_to
+            give_way()
+        self.facts.catch_up(connection, user)
+        give_way()
 
 
 class WorkingSets:
@@ -97,6 +111,8 @@ class WorkingSets:
             user = find_user(connection, name)
             if user is not None:
                 working_set = self._get(user)
+                if working_set.changes_behind(user) > _CHANGES_AT_ONCE:
+                    expect_long_work()
                 working_set.lock.acquire()
                 try:
                     self._catch_up(working_set, connection, user)
@@ -116,7 +132,7 @@ class WorkingSets:
         if (working_set := self._loaded.get(user_key)) is None:
             return
         give_way()
-        if working_set.lock.acquire(blocking=False):
+        if working_set.lock.acquire(timeout=0):
             try:
                 with self._journal.read() as connection:
                     if user := user_by_key(connection, user_key):

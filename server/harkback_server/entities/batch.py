@@ -6,6 +6,8 @@ from enum import IntEnum
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from harkback_graph.entities import SPEAKER, THING, Form, LinkedTurn, Mention, entity_id, unpack_links
 from harkback_graph.linking.catalogue import Catalogue, CatalogueEntry
 from harkback_graph.linking.linker import Linker
@@ -82,7 +84,9 @@ class Batch:
             give_way()
             self._number += 1
             linked.append(
-                self._linker.link(utterance_of(replace(turn, number=self._number)), unpack_parse(parse))
+                self._linker.link(
+                    utterance_of(msgspec.structs.replace(turn, number=self._number)), unpack_parse(parse)
+                )
             )
         stored = _stored_entities(self._service, self._user, linked, below=self._first_new)
         return [

@@ -68,7 +68,7 @@ def write_fact(
         )
         statement = msgspec.structs.replace(statement, meaning=meaning)
     place = (note.said_at, note.arrival)
-    cues = {note.number: find_cues(replace(note, text=claim))}
+    cues = {note.number: find_cues(msgspec.structs.replace(note, text=claim))}
     episode = Episode(NO_CALL, (note.number,), "", place, place, cues, (statement,))
     write_episodes(connection, user.key, [Stored(episode, State.NOTHING)])
 

@@ -32,13 +32,17 @@ class GraphView(UserGraph):
         self._network = self._network or Network(self, clock)
         return self._network
 
+    def load(self, user: User) -> int:
+        """Takes what Kuzu has, and returns how far that goes."""
+        self._seq = user.seq
+        if stored := self._load(user):
+            self.put(stored[1])
+            self._seq, self._revision = stored[0].seq, stored[0].links
+        return self._seq
+
     def catch_up(self, connection: Connection, user: User) -> None:
-        if self._seq is None:
-            self._seq = user.seq
-            if stored := self._load(user):
-                self.put(stored[1])
-                self._seq, self._revision = stored[0].seq, stored[0].links
-        if self._seq < user.seq and (removed := removed_numbers(connection, user.key, self._seq, user.seq)):
+        seq = self.load(user) if self._seq is None else self._seq
+        if seq < user.seq and (removed := removed_numbers(connection, user.key, seq, user.seq)):
             self.remove(removed)
             self._network = None
         self._seq = user.seq

@@ -37,24 +37,29 @@ class Column(Generic[_Scalar]):
 
 def runs(starts: Rows, counts: NDArray[np.integer[Any]]) -> Rows:
     """`range(start, start + count)` for each pair, end to end."""
-    shifts = np.repeat(starts - offsets(counts), counts)
-    return np.asarray(shifts + np.arange(len(shifts)), np.int64)
+    shifts: Rows = (starts - offsets(counts)).repeat(counts)
+    return shifts + np.arange(len(shifts))
 
 
 def offsets(counts: NDArray[np.integer[Any]]) -> Rows:
     """Where each run starts, when runs of these lengths lie end to end."""
-    return np.asarray(counts.cumsum(dtype=np.int64) - counts, np.int64)
+    ends: Rows = np.add.accumulate(counts, dtype=np.int64)
+    return ends - counts
 
 
 def best(scores: NDArray[np.floating[Any]], count: int) -> Rows:
     """The places of the highest scores, best first."""
-    top = np.argpartition(-scores, count)[:count] if len(scores) > 4 * count else np.arange(len(scores))
-    return top[np.argsort(-scores[top], kind="stable")[:count]]
+    if len(scores) <= 4 * count:
+        return (-scores).argsort(kind="stable")[:count]
+    top = (-scores).argpartition(count)[:count]
+    return top[(-scores[top]).argsort(kind="stable")]
 
 
 def distinct(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """Sorted, each once. On the short arrays of a query `np.unique` takes several times as long."""
-    values = np.sort(values)
-    is_first = np.ones(len(values), np.bool_)
+    values = values.copy()
+    values.sort()
+    is_first = np.empty(len(values), np.bool_)
+    is_first[:1] = True
     is_first[1:] = values[1:] != values[:-1]
     return values[is_first]

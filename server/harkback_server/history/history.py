@@ -12,7 +12,7 @@ from harkback_server.history.arrays import Column, Rows, Scores, offsets, runs
 from harkback_server.history.passages import Passages
 from harkback_server.language.analysis import TIME, analyse_words, decode_analysis
 from harkback_server.language.embedder import Vectors, unit
-from harkback_server.language.terms import term_ids
+from harkback_server.language.terms import term_id, term_ids
 from harkback_server.turns import NO_CALL, Turn
 
 Label = str | tuple[str, str]  # a tag, or a key of metadata with its value
@@ -36,6 +36,7 @@ class History:
         self._numbers = Column(np.int64)
         self._said_at = Column(np.int64)
         self._roles = Column(np.int8)
+        self._speaker = Column(np.uint32)  # a hash of the name
         self._alive = Column(np.bool_)
         self._analysed = Column(np.bool_)
         self._call = Column(np.int64)
@@ -80,7 +81,7 @@ class History:
         self.size += len(turns)
         self._numbers.extend([turn.number for turn in turns])
         self._said_at.extend([turn.said_at for turn in turns])
-        self._roles.extend([int(turn.role) for turn in turns])
+        self._roles.extend(np.frombuffer(bytes([turn.role for turn in turns]), np.int8))
         self._alive.grow(len(turns))[:] = True
         self._call.extend(np.arange(start, len(self.turns)))
         self._before.grow(len(turns))[:] = self._after.grow(len(turns))[:] = -1
@@ -88,9 +89,9 @@ class History:
             column.grow(len(turns))
         self._show_columns()
         self.passages.add_rows(len(turns))
-        self.speakers.update(turn.speaker for turn in turns if turn.speaker)
+        self._add_speakers([turn.speaker for turn in turns])
         self._unread += range(start, len(self.turns))
-        self._text_bytes += sum(len(turn.text) for turn in turns)
+        self._text_bytes += sum([len(turn.text) for turn in turns])
 
         added: defaultdict[str, list[int]] = defaultdict(list)
         for row, turn in enumerate(turns, start):
@@ -99,8 +100,7 @@ class History:
                 for label in labels(turn.tags, turn.metadata):
                     self._labelled[label].append(row)
         added.pop(NO_CALL, None)
-        for call_id, rows in added.items():
-            self._join_call(call_id, sorted(rows, key=self._place))
+        self._join_calls(added)
 
     def add_analyses(self, blobs: Sequence[tuple[int, bytes]]) -> None:
         """Takes pairs of a turn's number and its blob. Turns that are absent or have one are passed over."""
@@ -146,10 +146,12 @@ class History:
         self._text_bytes -= sum(len(turn.text) for turn in gone)
         for row in rows.tolist():
             self.turns[row] = _REMOVED
+        shrunk = {}
         for call_id in {turn.call_id for turn in gone} - {NO_CALL}:
             self._call_order = None
             if kept := [row for row in self._calls.pop(call_id) if self.alive[row]]:
-                self._join_call(call_id, kept)
+                shrunk[call_id] = kept
+        self._join_calls(shrunk)
 
     def row_of(self, number: int) -> int | None:
         row = bisect_left(self.numbers.data, number)  # for one value, numpy takes twice as long
@@ -173,6 +175,10 @@ class History:
     def call_rows(self, call_id: str) -> Rows:
         """In the order spoken."""
         return np.array(self._calls.get(call_id, ()), np.int64)
+
+    def spoken_by(self, rows: Rows, speakers: Sequence[str]) -> NDArray[np.bool_]:
+        """[speaker, row]"""
+        return np.equal.outer(term_ids(speakers), self._speaker.values[rows])
 
     def labelled(self, label: Label) -> Rows:
         """Some of them may have been removed."""
@@ -214,25 +220,40 @@ class History:
         sums[counts > 0] = np.add.reduceat(vectors, offsets(counts)[counts > 0])
         return unit(sums)
 
+    def _add_speakers(self, names: list[str]) -> None:
+        counts = Counter(names)
+        self._speaker.extend(list(map({name: term_id(name) for name in counts}.get, names)))
+        del counts[""]
+        self.speakers.update(counts)
+
     def _place(self, row: int) -> tuple[int, int]:
         turn = self.turns[row]
         return turn.said_at, turn.arrival or turn.number
 
-    def _join_call(self, call_id: str, added: list[int]) -> None:
-        """`added` is in spoken order. Only the part of the call that changes is linked again."""
-        rows = self._calls.setdefault(call_id, [])
-        kept = len(rows)
-        rows += added
-        if kept and self._place(added[0]) < self._place(rows[kept - 1]):
-            rows.sort(key=self._place)
-            kept = 0
-        if not kept:
-            self._call_order = None
-            self.before[rows[0]] = -1
-        start = max(kept - 1, 0)
-        changed = np.array(rows[start:])
-        self.call[changed] = rows[0]
-        self.position[changed] = np.arange(start, len(rows))
-        self.before[changed[1:]] = changed[:-1]
-        self.after[changed[:-1]] = changed[1:]
-        self.after[rows[-1]] = -1
+    def _join_calls(self, added: Mapping[str, list[int]]) -> None:
+        """Only the part of each call that changes is linked again."""
+        changed: list[int] = []
+        tails = []
+        for call_id, new in added.items():
+            rows = self._calls.setdefault(call_id, [])
+            kept = len(rows)
+            rows += sorted(new, key=self._place)
+            if kept and self._place(rows[kept]) < self._place(rows[kept - 1]):
+                rows.sort(key=self._place)
+                kept = 0
+            if not kept:
+                self._call_order = None
+            else:
+                self.after[rows[kept - 1]] = rows[kept]
+            changed += rows[kept:]
+            tails.append((rows[0], rows[kept - 1] if kept else -1, kept, len(rows) - kept))
+        if changed:
+            self._link(np.array(changed), *np.array(tails).T)
+
+    def _link(self, rows: Rows, first: Rows, previous: Rows, starts: Rows, counts: Rows) -> None:
+        """`rows` are the ends of some calls, end to end. The other arrays have a value for each call."""
+        self.call[rows] = first.repeat(counts)
+        self.position[rows] = runs(starts, counts)
+        self.before[rows[1:]], self.after[rows[:-1]] = rows[:-1], rows[1:]
+        self.before[rows[offsets(counts)]] = previous
+        self.after[rows[counts.cumsum() - 1]] = -1

@@ -21,6 +21,7 @@ from harkback_server.right_of_way import give_way
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1.0
+_FEW_CHANGES = 4  # as a live call makes
 _LONGEST_RETRY_SECONDS = 30.0
 _FAILURES_BEFORE_GIVING_UP_A_WAIT = 3
 
@@ -38,7 +39,9 @@ class Indexer:
     def __init__(self, journal: Journal, threads: int, on_progress: Callable[[int], None]) -> None:
         self._journal = journal
         self._on_progress = on_progress
-        self._changed = threading.Condition()
+        lock = threading.RLock()
+        self._changed = threading.Condition(lock)
+        self._has_work = threading.Condition(lock)  # apart, so that a write wakes one thread and not all
         self._latest: dict[int, int] = {}
         self._reached: dict[Stage, dict[int, int]] = {}  # each stage comes after those that it follows
         self._ready: deque[Task] = deque()
@@ -161,6 +164,7 @@ class Indexer:
         self._stopping.set()
         with self._changed:
             self._changed.notify_all()
+            self._has_work.notify_all()
 
     def join(self) -> None:
         for thread in self._threads:
@@ -175,6 +179,7 @@ class Indexer:
                 if stage in self._reached or not resume:  # it may have been removed meanwhile
                     self._reached[stage] = reached
                 self._paused[stage] -= resume
+                self._changed.notify_all()
                 for user_key in self._latest:
                     self._schedule(user_key)
 
@@ -203,9 +208,10 @@ class Indexer:
             if task not in self._claimed and self._can_run(task):
                 self._claimed.add(task)
                 # A live call's few turns go ahead of the next batch of an import.
-                is_small = self._latest[user_key] - self.reached(*task) <= 4
+                is_small = self._latest[user_key] - self.reached(*task) <= _FEW_CHANGES
                 (self._ready.appendleft if is_small else self._ready.append)(task)
-        self._changed.notify_all()
+        if self._ready:
+            self._has_work.notify()
 
     def _next_task(self) -> tuple[Task, int, int] | None:
         with self._changed:
@@ -214,7 +220,7 @@ class Indexer:
                     for user_key, _ in [task for task in self._failures if self._can_run(task)]:
                         self._schedule(user_key)
                 if not self._ready:
-                    self._changed.wait(0.1 if self._failures else None)
+                    self._has_work.wait(0.1 if self._failures else None)
                     continue
                 task = self._ready.popleft()
                 if self._can_run(task):
@@ -228,6 +234,10 @@ class Indexer:
         while work := self._next_task():
             task, after, up_to = work
             user_key, stage = task
+            give_way()
+            with self._changed:
+                if self._ready:
+                    self._has_work.notify()
             try:
                 up_to = self._advance(user_key, stage, after, up_to)
                 failure = None
@@ -243,12 +253,13 @@ class Indexer:
                 self._claimed.remove(task)
                 self._running[stage] -= 1
                 self._schedule(user_key)
-            if not failure:
+                self._changed.notify_all()
+                is_last = not any((user_key, other) in self._claimed for other in self._reached)
+            if not failure and (is_last or up_to - after > _FEW_CHANGES):
                 self._on_progress(user_key)
 
     def _advance(self, user_key: int, stage: Stage, after: int, up_to: int) -> int:
         """Returns how far the stage has now got, which another node may have taken past `up_to`."""
-        give_way()
         with_others = stage.is_shared and self._journal.is_shared
         with self._journal.claim(user_key, stage.kind) if with_others else nullcontext():
             with self._journal.read() as connection:

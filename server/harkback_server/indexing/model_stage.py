@@ -3,7 +3,9 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from harkback_server.errors import ServiceError
 from harkback_server.indexing.stage import Stage
@@ -52,7 +54,7 @@ class ModelStage(Stage):
                 heard.append(Heard(turn, before[0] if before else None, user.time_zone))
         blobs: dict[int, bytes] = {}
         with ThreadPoolExecutor(self._workers.count) as threads:
-            for done in threads.map(self._run, _pieces(heard)):
+            for done in (threads.map if len(heard) > 1 else map)(self._run, _pieces(heard)):
                 blobs |= done
         with self.journal.write(user.key) as connection:
             if record_progress(connection, user.key, self.name, changes.up_to):

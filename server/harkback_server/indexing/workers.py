@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from harkback_server.child_pool import ChildPool
 from harkback_server.indexing.settings import IndexingSettings
+from harkback_server.right_of_way import give_way
 
 T = TypeVar("T")
 
@@ -18,7 +19,9 @@ class Workers:
     def run(self, function: Callable[..., T], *arguments: object) -> T:
         """Blocks until a worker has run the module-level `function`."""
         with self._kept.borrow() as worker:
-            return worker.run(function, *arguments)
+            result = worker.run(function, *arguments)
+        give_way()
+        return result
 
     def run_apart(self, function: Callable[..., T], *arguments: object) -> T:
         """For a long job such as a rebuild: a process of its own, whose memory is freed afterwards."""

@@ -1,8 +1,8 @@
 """Writing calls and their turns, and listing the calls."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
+from msgspec.structs import replace
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -18,6 +18,7 @@ from sqlalchemy import (
 
 from harkback_server.journal.database import upsert
 from harkback_server.journal.episodes import shrink_episodes
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import calls, removals, turns
 from harkback_server.journal.turns import in_lists, turn_row, turns_by_id
 from harkback_server.journal.users import take_numbers
@@ -26,11 +27,14 @@ from harkback_server.turns import NO_CALL, UNDATED, Call, Turn, current_time
 _IN_CALL = (turns.c.user_key == bindparam("owner"), turns.c.call_id == bindparam("call"))
 _STARTED_AT = select(func.min(turns.c.said_at)).where(*_IN_CALL).scalar_subquery()
 _THE_CALL = (calls.c.user_key == bindparam("owner"), calls.c.id == bindparam("call"))
-_HEAR = upsert(calls).values(
-    user_key=bindparam("owner"), id=bindparam("call"), started_at=_STARTED_AT, heard_at=bindparam("now")
+_HEAR = Prepared(
+    upsert(calls).values(
+        user_key=bindparam("owner"), id=bindparam("call"), started_at=_STARTED_AT, heard_at=bindparam("now")
+    )
 )
-_END = update(calls).where(*_THE_CALL).values(ended_seq=bindparam("seq"))
-_INSERT_TURNS = insert(turns)
+_END = Prepared(update(calls).where(*_THE_CALL).values(ended_seq=bindparam("seq")))
+_IF_OPEN = Prepared(select(calls.c.id).where(*_THE_CALL, calls.c.ended_seq.is_(None)))
+_INSERT_TURNS = Prepared(insert(turns))
 
 
 def store_turns(connection: Connection, user_key: int, call_id: str, sent: Sequence[Turn]) -> range:
@@ -61,20 +65,19 @@ def store_turns(connection: Connection, user_key: int, call_id: str, sent: Seque
 
 
 def insert_turns(connection: Connection, user_key: int, numbered: Sequence[Turn]) -> None:
-    connection.execute(_INSERT_TURNS, [turn_row(user_key, turn) for turn in numbered])
+    _INSERT_TURNS.write(connection, *(turn_row(user_key, turn) for turn in numbered))
     for call_id in {turn.call_id for turn in numbered} - {NO_CALL}:
-        connection.execute(_HEAR, {"owner": user_key, "call": call_id, "now": current_time()})
+        _HEAR.write(connection, {"owner": user_key, "call": call_id, "now": current_time()})
 
 
 def mark_ended(connection: Connection, user_key: int, seq_by_call: Mapping[str, int]) -> None:
     for call_id, seq in seq_by_call.items():
-        connection.execute(_END, {"owner": user_key, "call": call_id, "seq": seq})
+        _END.write(connection, {"owner": user_key, "call": call_id, "seq": seq})
 
 
 def end_call(connection: Connection, user_key: int, call_id: str) -> int:
     """Returns the number that the change took: 0 for a call that is unknown or has ended."""
-    call = {"owner": user_key, "call": call_id}
-    if not connection.scalar(select(calls.c.id).where(*_THE_CALL, calls.c.ended_seq.is_(None)), call):
+    if not _IF_OPEN.rows(connection, owner=user_key, call=call_id):
         return 0
     [seq] = take_numbers(connection, user_key)
     mark_ended(connection, user_key, {call_id: seq})

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import msgspec
 from sqlalchemy import (
@@ -18,7 +19,6 @@ from sqlalchemy import (
     Table,
     bindparam,
     func,
-    literal,
     select,
     tuple_,
     update,
@@ -26,6 +26,7 @@ from sqlalchemy import (
 
 from harkback_server.episodes.episode import Episode, Place
 from harkback_server.journal.database import upsert
+from harkback_server.journal.prepared import ALL_ROWS, Prepared
 from harkback_server.journal.schema import AnyText, calls, metadata, progress, turns, user_key_column
 from harkback_server.journal.turns import in_lists
 from harkback_server.turns import NO_CALL
@@ -72,17 +73,30 @@ class Stored:
 
 _decode = msgspec.msgpack.Decoder(Episode).decode
 _ITS_CALL = (calls.c.user_key == episodes.c.user_key, calls.c.id == episodes.c.call_id)
-_WRITE = upsert(episodes)
+_WRITE = Prepared(upsert(episodes))
 _END = tuple_(episodes.c.ended_at, episodes.c.last_arrival)
 _STORED = select(episodes.c.data, episodes.c.state, episodes.c.revision, episodes.c.failures).where(
     episodes.c.user_key == bindparam("user_key")
 )
-_LATEST = select(func.max(episodes.c.revision)).where(episodes.c.user_key == bindparam("user_key"))
+_LATEST = Prepared(select(func.max(episodes.c.revision)).where(episodes.c.user_key == bindparam("user_key")))
 _CHANGED = (
     select(episodes.c.revision, episodes.c.id, episodes.c.data)
     .where(episodes.c.user_key == bindparam("user_key"), episodes.c.revision > bindparam("after"))
     .order_by(episodes.c.revision)
+    .limit(bindparam("most"))
 )
+_ANY_CHANGED = Prepared(_CHANGED)
+_CHANGED_IN_CALLS = Prepared(_CHANGED.where(episodes.c.call_id != NO_CALL))
+_SOME = episodes.c.id.in_(bindparam("some", expanding=True))
+_BY_ID = Prepared(_STORED.where(episodes.c.data.is_not(None), _SOME))
+_REVISIONS = Prepared(_STORED.with_only_columns(episodes.c.id, episodes.c.revision).where(_SOME))
+_FROM, _TO = (tuple_(bindparam(f"{end}_time"), bindparam(f"{end}_arrival")) for end in ("from", "to"))
+_OF_CALL = _STORED.where(episodes.c.call_id == bindparam("call_id"))
+_FORWARDS = _OF_CALL.order_by(episodes.c.ended_at, episodes.c.last_arrival)
+_BACKWARDS = _OF_CALL.order_by(episodes.c.ended_at.desc(), episodes.c.last_arrival.desc())
+_EARLIER = Prepared(_BACKWARDS.where(_FROM > _END).limit(bindparam("margin")))
+_WITHIN = Prepared(_FORWARDS.where(_FROM <= _END, _TO > _END))
+_NEXT = Prepared(_FORWARDS.where(_TO <= _END).limit(1))
 
 
 def write_episodes(
@@ -101,43 +115,38 @@ def write_episodes(
             "data": msgspec.msgpack.encode(episode),
         }
     if rows:
-        latest = connection.scalar(_LATEST, {"user_key": user_key}) or 0
+        latest = _LATEST.scalar(connection, user_key=user_key) or 0
         for revision, (id, row) in enumerate(rows.items(), latest + 1):
             row |= {"user_key": user_key, "id": id, "revision": revision, "failures": 0, "retry_at": 0}
-        connection.execute(_WRITE, list(rows.values()))
+        _WRITE.write(connection, *rows.values())
 
 
 def episode_changes(
-    connection: Connection, user_key: int, after: int, limit: int | None = None
+    connection: Connection, user_key: int, after: int, limit: int = ALL_ROWS
 ) -> list[tuple[int, int, Episode | None]]:
     """The revision, the id and the episode, or None if it is gone."""
-    rows = connection.execute(
-        _CHANGED.limit(limit) if limit else _CHANGED, {"user_key": user_key, "after": after}
-    ).all()
+    rows = _ANY_CHANGED.rows(connection, user_key=user_key, after=after, most=limit)
     return [(revision, id, _decode(data) if data else None) for revision, id, data in rows]
 
 
 def changed_episodes(
-    connection: Connection, user_key: int, after_revision: int, limit: int | None = None
+    connection: Connection, user_key: int, after_revision: int, limit: int = ALL_ROWS
 ) -> list[tuple[int, Episode]]:
     """Those of calls, by rising revision. Each replaces any earlier one that shares a turn with it."""
-    query = _CHANGED.where(episodes.c.call_id != NO_CALL).limit(limit)
-    rows = connection.execute(query, {"user_key": user_key, "after": after_revision})
+    rows = _CHANGED_IN_CALLS.rows(connection, user_key=user_key, after=after_revision, most=limit)
     return [(revision, _decode(data)) for revision, _, data in rows]
 
 
 def episodes_by_id(connection: Connection, user_key: int, ids: Iterable[int]) -> dict[int, Stored]:
-    present = _STORED.where(episodes.c.data.is_not(None))
-    found = (_read(connection, user_key, present.where(episodes.c.id.in_(some))) for some in in_lists(ids))
+    found = (_stored(_BY_ID.rows(connection, user_key=user_key, some=some)) for some in in_lists(ids))
     return {stored.episode.id: stored for some in found for stored in some}
 
 
 def unchanged(connection: Connection, user_key: int, read: Collection[Stored]) -> set[int]:
     """The ids of those that nothing has written to since they were read."""
-    query = select(episodes.c.id, episodes.c.revision).where(episodes.c.user_key == user_key)
     wanted = {stored.episode.id: stored.revision for stored in read}
     rows = (
-        row for some in in_lists(wanted) for row in connection.execute(query.where(episodes.c.id.in_(some)))
+        row for some in in_lists(wanted) for row in _REVISIONS.rows(connection, user_key=user_key, some=some)
     )
     return {id for id, revision in rows if wanted[id] == revision}
 
@@ -146,15 +155,10 @@ def episodes_around(
     connection: Connection, user_key: int, call_id: str, first: Place, last: Place, margin: int = 0
 ) -> list[Stored]:
     """In order, those that reach into a stretch of a call, the next one, and `margin` before."""
-    of_call = _STORED.where(episodes.c.call_id == call_id)
-    forwards = (episodes.c.ended_at, episodes.c.last_arrival)
-    start, end = (tuple_(*map(literal, place)) for place in (first, last))
-    earlier = of_call.where(start > _END).order_by(*(column.desc() for column in forwards)).limit(margin)
-    return [
-        *(_read(connection, user_key, earlier)[::-1] if margin else ()),
-        *_read(connection, user_key, of_call.where(start <= _END, end > _END).order_by(*forwards)),
-        *_read(connection, user_key, of_call.where(end <= _END).order_by(*forwards).limit(1)),
-    ]
+    stretch = {"user_key": user_key, "call_id": call_id, "from_time": first[0], "from_arrival": first[1]}
+    stretch |= {"to_time": last[0], "to_arrival": last[1]}
+    earlier = _EARLIER.rows(connection, **stretch, margin=margin)[::-1] if margin else ()
+    return _stored([*earlier, *_WITHIN.rows(connection, **stretch), *_NEXT.rows(connection, **stretch)])
 
 
 def shrink_episodes(connection: Connection, user_key: int, numbers: Collection[int]) -> None:
@@ -219,7 +223,10 @@ def _is_due(now: int) -> ColumnElement[bool]:
 
 
 def _read(connection: Connection, user_key: int, query: Select[bytes, int, int, int]) -> list[Stored]:
-    rows = connection.execute(query, {"user_key": user_key}).all()
+    return _stored(connection.execute(query, {"user_key": user_key}))
+
+
+def _stored(rows: Iterable[Any]) -> list[Stored]:
     return [
         Stored(_decode(data), State(state), revision, failures) for data, state, revision, failures in rows
     ]

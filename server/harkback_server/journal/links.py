@@ -21,6 +21,7 @@ from harkback_graph.entities import LinkedTurn, unpack_links
 from harkback_graph.linking.corrections import Correction
 from harkback_server.journal.database import upsert
 from harkback_server.journal.outputs import still_stored
+from harkback_server.journal.prepared import ALL_ROWS, Prepared
 from harkback_server.journal.schema import belongs_to_turn, metadata, removals, user_key_column
 from harkback_server.journal.turns import in_lists
 from harkback_server.journal.users import take_numbers
@@ -52,43 +53,51 @@ link_corrections = Table(
 
 _CORRECTION: msgspec.json.Decoder[Correction] = msgspec.json.Decoder(Correction)
 _OF_USER = turn_links.c.user_key == bindparam("user_key")
-_REVISION = select(link_revisions.c.revision).where(link_revisions.c.user_key == bindparam("user_key"))
-_BY_NUMBER = select(turn_links.c.number, turn_links.c.data).where(
-    _OF_USER, turn_links.c.number.in_(bindparam("some", expanding=True))
+_REVISION = Prepared(
+    select(link_revisions.c.revision).where(link_revisions.c.user_key == bindparam("user_key"))
 )
-_CORRECTIONS = select(link_corrections.c.seq, link_corrections.c.data).where(
-    link_corrections.c.user_key == bindparam("user_key"),
-    link_corrections.c.seq.between(bindparam("first"), bindparam("last")),
+_BY_NUMBER = Prepared(
+    select(turn_links.c.number, turn_links.c.data).where(
+        _OF_USER, turn_links.c.number.in_(bindparam("some", expanding=True))
+    )
 )
-_KEEP = upsert(turn_links)
-_KEEP_REVISION = upsert(link_revisions)
+_CORRECTIONS = Prepared(
+    select(link_corrections.c.seq, link_corrections.c.data).where(
+        link_corrections.c.user_key == bindparam("user_key"),
+        link_corrections.c.seq.between(bindparam("first"), bindparam("last")),
+    )
+)
+_CHANGED = Prepared(
+    select(turn_links.c.revision, turn_links.c.data)
+    .where(_OF_USER, turn_links.c.revision > bindparam("after"))
+    .order_by(turn_links.c.revision)
+    .limit(bindparam("most"))
+)
+_BETWEEN = Prepared(
+    select(turn_links.c.data)
+    .where(_OF_USER, turn_links.c.number.between(bindparam("first"), bindparam("last")))
+    .order_by(turn_links.c.number)
+)
+_KEEP = Prepared(upsert(turn_links))
+_KEEP_REVISION = Prepared(upsert(link_revisions))
 
 
 def links_revision(connection: Connection, user_key: int) -> int:
-    return connection.scalar(_REVISION, {"user_key": user_key}) or 0
+    return _REVISION.scalar(connection, user_key=user_key) or 0
 
 
 def changed_links(
-    connection: Connection, user_key: int, after_revision: int, limit: int | None = None
+    connection: Connection, user_key: int, after_revision: int, limit: int = ALL_ROWS
 ) -> list[tuple[int, LinkedTurn]]:
     """By rising revision. A turn that the reader already holds is replaced."""
-    query = (
-        select(turn_links.c.revision, turn_links.c.data)
-        .where(_OF_USER, turn_links.c.revision > after_revision)
-        .order_by(turn_links.c.revision)
-        .limit(limit)
-    )
-    return [
-        (revision, unpack_links(data))
-        for revision, data in connection.execute(query, {"user_key": user_key}).all()
-    ]
+    rows = _CHANGED.rows(connection, user_key=user_key, after=after_revision, most=limit)
+    return [(revision, unpack_links(data)) for revision, data in rows]
 
 
 def links_between(connection: Connection, user_key: int, after: int, up_to: int) -> list[LinkedTurn]:
     """By rising turn number."""
-    query = select(turn_links.c.data).where(_OF_USER, turn_links.c.number.between(after + 1, up_to))
     return list(
-        map(unpack_links, connection.scalars(query.order_by(turn_links.c.number), {"user_key": user_key}))
+        map(unpack_links, _BETWEEN.column(connection, user_key=user_key, first=after + 1, last=up_to))
     )
 
 
@@ -96,7 +105,7 @@ def packed_links(connection: Connection, user_key: int, numbers: Iterable[int]) 
     return {
         number: data
         for some in in_lists(numbers)
-        for number, data in connection.execute(_BY_NUMBER, {"user_key": user_key, "some": some})
+        for number, data in _BY_NUMBER.rows(connection, user_key=user_key, some=some)
     }
 
 
@@ -109,8 +118,8 @@ def keep_links(connection: Connection, user_key: int, by_number: Mapping[int, tu
         for count, number in enumerate(sorted(still_stored(connection, user_key, by_number)), start=1)
     ]
     if rows:
-        connection.execute(_KEEP, rows)
-        connection.execute(_KEEP_REVISION, {"user_key": user_key, "revision": revision + len(rows)})
+        _KEEP.write(connection, *rows)
+        _KEEP_REVISION.write(connection, {"user_key": user_key, "revision": revision + len(rows)})
 
 
 def first_turn_affected(connection: Connection, user_key: int, removed_after: int) -> int | None:
@@ -142,8 +151,8 @@ def insert_correction(connection: Connection, user_key: int, seq: int, correctio
 
 
 def read_corrections(connection: Connection, user_key: int, after: int, up_to: int) -> dict[int, Correction]:
-    window = {"user_key": user_key, "first": after + 1, "last": up_to}
-    return {seq: _CORRECTION.decode(data) for seq, data in connection.execute(_CORRECTIONS, window)}
+    rows = _CORRECTIONS.rows(connection, user_key=user_key, first=after + 1, last=up_to)
+    return {seq: _CORRECTION.decode(data) for seq, data in rows}
 
 
 def drop_corrections(connection: Connection, user_key: int, seqs: Iterable[int]) -> None:

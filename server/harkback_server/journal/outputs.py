@@ -1,15 +1,16 @@
 """What the models made of each turn, kept so that they run once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
 from harkback_server.journal.database import upsert
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import outputs, turns
 from harkback_server.journal.turns import in_lists
 
-_KEEP = upsert(outputs)
-_BETWEEN = (
+_KEEP = Prepared(upsert(outputs))
+_BETWEEN = Prepared(
     select(outputs.c.number, outputs.c.data)
     .where(
         outputs.c.user_key == bindparam("user_key"),
@@ -18,8 +19,10 @@ _BETWEEN = (
     )
     .order_by(outputs.c.number)
 )
-_STORED = select(turns.c.number).where(
-    turns.c.user_key == bindparam("user_key"), turns.c.number.in_(bindparam("some", expanding=True))
+_STORED = Prepared(
+    select(turns.c.number).where(
+        turns.c.user_key == bindparam("user_key"), turns.c.number.in_(bindparam("some", expanding=True))
+    )
 )
 
 
@@ -28,7 +31,7 @@ def still_stored(connection: Connection, user_key: int, numbers: Iterable[int]) 
     return {
         number
         for some in in_lists(numbers)
-        for number in connection.scalars(_STORED, {"user_key": user_key, "some": some})
+        for number in _STORED.column(connection, user_key=user_key, some=some)
     }
 
 
@@ -37,13 +40,11 @@ def keep_outputs(connection: Connection, user_key: int, model: str, by_number: M
         {"user_key": user_key, "number": number, "model": model, "data": by_number[number]}
         for number in sorted(still_stored(connection, user_key, by_number))
     ]
-    if rows:
-        connection.execute(_KEEP, rows)
+    _KEEP.write(connection, *rows)
 
 
 def read_outputs(
     connection: Connection, user_key: int, model: str, after: int, up_to: int
-) -> list[tuple[int, bytes]]:
+) -> Sequence[tuple[int, bytes]]:
     """By rising turn number. A turn on which the model failed has none."""
-    window = {"user_key": user_key, "model": model, "first": after + 1, "last": up_to}
-    return [(number, data) for number, data in connection.execute(_BETWEEN, window).all()]
+    return _BETWEEN.rows(connection, user_key=user_key, model=model, first=after + 1, last=up_to)

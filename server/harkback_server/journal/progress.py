@@ -5,12 +5,15 @@ from collections.abc import Collection
 from sqlalchemy import Connection, bindparam, delete, select
 
 from harkback_server.journal.database import upsert
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import progress
 from harkback_server.journal.users import touch
 
-_RECORD = upsert(progress)
-_OF_USER = select(progress.c.seq).where(
-    progress.c.user_key == bindparam("user_key"), progress.c.stage == bindparam("stage")
+_RECORD = Prepared(upsert(progress))
+_OF_USER = Prepared(
+    select(progress.c.seq).where(
+        progress.c.user_key == bindparam("user_key"), progress.c.stage == bindparam("stage")
+    )
 )
 
 
@@ -18,12 +21,12 @@ def record_progress(connection: Connection, user_key: int, stage: str, seq: int)
     """Call it first in the transaction that keeps a stage's work. False if the user has been deleted."""
     if not touch(connection, user_key):
         return False
-    connection.execute(_RECORD, {"user_key": user_key, "stage": stage, "seq": seq})
+    _RECORD.write(connection, {"user_key": user_key, "stage": stage, "seq": seq})
     return True
 
 
 def user_progress(connection: Connection, user_key: int, stage: str) -> int:
-    return connection.scalar(_OF_USER, {"user_key": user_key, "stage": stage}) or 0
+    return _OF_USER.scalar(connection, user_key=user_key, stage=stage) or 0
 
 
 def stage_progress(connection: Connection, stage: str) -> dict[int, int]:

@@ -22,6 +22,7 @@ from sqlalchemy import (
 
 from harkback_server.journal.database import upsert
 from harkback_server.journal.schema import AnyText, metadata, user_key_column, users
+from harkback_server.journal.turns import in_lists
 from harkback_server.journal.users import take_numbers
 from harkback_server.records import blocks
 from harkback_server.records.collection import Batch, Collection, Written, fold
@@ -209,7 +210,7 @@ def _positions(
     connection: Connection, user_key: int, collection: Collection, values: Iterable[Any], by: str = "digest"
 ) -> dict[bytes, int]:
     found: dict[bytes, int] = {}
-    for some in _slices(values):
+    for some in in_lists(sorted(values), _PARAMETERS_AT_ONCE):
         query = (
             f"SELECT digest, position FROM record_keys WHERE user_key = {user_key:d} "
             f"AND collection = {collection.number:d} AND {by} IN ({_marks(connection, len(some))})"
@@ -226,7 +227,7 @@ def _marks(connection: Connection, count: int) -> str:
 def _delete_keys(
     connection: Connection, user_key: int, collection: Collection, keys: Iterable[bytes]
 ) -> None:
-    for some in _slices(keys):
+    for some in in_lists(sorted(keys), _PARAMETERS_AT_ONCE):
         among = _within(record_keys, user_key, collection) & record_keys.c.digest.in_(some)
         connection.execute(delete(record_keys).where(among))
 
@@ -236,7 +237,7 @@ def _blank(connection: Connection, user_key: int, collection: Collection, positi
     for position in positions:
         places[position // blocks.BLOCK_SIZE].add(position % blocks.BLOCK_SIZE)
     query = select(record_blocks.c.number, record_blocks.c.data)
-    for some in _slices(places):
+    for some in in_lists(sorted(places), _PARAMETERS_AT_ONCE):
         among = _within(record_blocks, user_key, collection) & record_blocks.c.number.in_(some)
         held = connection.execute(query.where(among)).all()
         rewritten = ((number, blocks.without(data, places[number])) for number, data in held)
@@ -249,10 +250,3 @@ def _is(user_key: int, collection: Collection) -> ColumnElement[bool]:
 
 def _within(table: Table, user_key: int, collection: Collection) -> ColumnElement[bool]:
     return (table.c.user_key == user_key) & (table.c.collection == collection.number)
-
-
-def _slices(values: Iterable[Any]) -> Iterator[list[Any]]:
-    ordered = sorted(values)
-    return (
-        ordered[start : start + _PARAMETERS_AT_ONCE] for start in range(0, len(ordered), _PARAMETERS_AT_ONCE)
-    )

@@ -5,13 +5,14 @@ import hashlib
 import msgspec
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import requests
 from harkback_server.turns import DAY, UserName, current_time
 
 KEPT_FOR = 7 * DAY
 
-_SEEN = select(requests.c.seen_at).where(requests.c.digest == bindparam("digest"))
-_ADD = insert(requests)
+_SEEN = Prepared(select(requests.c.seen_at).where(requests.c.digest == bindparam("digest")))
+_ADD = Prepared(insert(requests))
 
 
 def is_repeat(connection: Connection, name: UserName, kind: str, request_id: str) -> bool:
@@ -20,9 +21,9 @@ def is_repeat(connection: Connection, name: UserName, kind: str, request_id: str
         return False
     identity = msgspec.json.encode((name.tenant, name.id, kind, request_id))
     digest = hashlib.blake2b(identity, digest_size=16).digest()
-    if connection.scalar(_SEEN, {"digest": digest}) is not None:
+    if _SEEN.rows(connection, digest=digest):
         return True
-    connection.execute(_ADD, {"digest": digest, "seen_at": current_time()})
+    _ADD.write(connection, {"digest": digest, "seen_at": current_time()})
     return False
 
 

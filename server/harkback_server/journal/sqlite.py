@@ -13,7 +13,9 @@ from sqlalchemy.exc import OperationalError
 from harkback_server.child_process import ChildProcess
 from harkback_server.errors import UnavailableError
 from harkback_server.journal.database import Journal, Owner
+from harkback_server.journal.prepared import run_on_sqlite
 from harkback_server.journal.vacuum import vacuum
+from harkback_server.right_of_way import SharedLock
 
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -41,7 +43,7 @@ class SqliteJournal(Journal):
         event.listen(engine, "connect", _configure)
         super().__init__(engine)
         self.path = path
-        self._writer = threading.Lock()  # SQLite's own wait for its lock polls; this hands over at once
+        self._writer = SharedLock()  # SQLite's own wait for its lock polls; this hands over at once
         self._claims: WeakValueDictionary[tuple[int, str], threading.Lock] = WeakValueDictionary()
         self._claiming = threading.Lock()
 
@@ -64,14 +66,12 @@ class SqliteJournal(Journal):
         return "" if verdict == "ok" else verdict
 
     def _begin_read(self, connection: Connection) -> None:
-        driver = connection.connection.driver_connection
-        assert isinstance(driver, sqlite3.Connection)
-        driver.execute("BEGIN")
+        run_on_sqlite(connection, "BEGIN")
 
     @contextmanager
     def _writing(self, owner: Owner) -> Iterator[Connection]:
         with self._writer, self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            run_on_sqlite(connection, "BEGIN IMMEDIATE")
             yield connection
 
     def _cause(self, error: OperationalError) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from sys import intern
 from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, tuple_
 
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import calls, removals, turns
 from harkback_server.turns import NO_CALL, Changes, Role, Turn
 
@@ -18,27 +20,31 @@ _ROLES = tuple(Role)
 _PLACE = tuple_(turns.c.said_at, turns.c.arrival)
 
 _OF_USER = select(turns).where(turns.c.user_key == bindparam("user_key"))
-_BY_NUMBER = _OF_USER.where(turns.c.number.in_(bindparam("some", expanding=True)))
-_BY_ID = _OF_USER.where(
-    turns.c.call_id == bindparam("call_id"), turns.c.id.in_(bindparam("some", expanding=True))
+_BY_NUMBER = Prepared(_OF_USER.where(turns.c.number.in_(bindparam("some", expanding=True))))
+_BY_ID = Prepared(
+    _OF_USER.where(turns.c.call_id == bindparam("call_id"), turns.c.id.in_(bindparam("some", expanding=True)))
 )
-_BEFORE = (
+_BEFORE = Prepared(
     _OF_USER.where(
         turns.c.call_id == bindparam("call_id"), tuple_(bindparam("said_at"), bindparam("arrival")) > _PLACE
     )
     .order_by(turns.c.said_at.desc(), turns.c.arrival.desc())
     .limit(bindparam("count"))
 )
-_ADDED = _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(
-    turns.c.number
+_ADDED = Prepared(
+    _OF_USER.where(turns.c.number.between(bindparam("first"), bindparam("last"))).order_by(turns.c.number)
 )
-_REMOVED = select(removals.c.number).where(
-    removals.c.user_key == bindparam("user_key"),
-    removals.c.seq.between(bindparam("first"), bindparam("last")),
+_REMOVED = Prepared(
+    select(removals.c.number).where(
+        removals.c.user_key == bindparam("user_key"),
+        removals.c.seq.between(bindparam("first"), bindparam("last")),
+    )
 )
-_ENDED = select(calls.c.id).where(
-    calls.c.user_key == bindparam("user_key"),
-    calls.c.ended_seq.between(bindparam("first"), bindparam("last")),
+_ENDED = Prepared(
+    select(calls.c.id).where(
+        calls.c.user_key == bindparam("user_key"),
+        calls.c.ended_seq.between(bindparam("first"), bindparam("last")),
+    )
 )
 
 
@@ -47,14 +53,14 @@ def read_changes(connection: Connection, user_key: int, after: int, up_to: int) 
     return Changes(
         after,
         up_to,
-        added=[_turn(row) for row in connection.execute(_ADDED, window).all()],
+        added=list(map(_turn, _ADDED.rows(connection, **window))),
         removed=removed_numbers(connection, user_key, after, up_to),
-        ended_calls=list(connection.scalars(_ENDED, window)),
+        ended_calls=_ENDED.column(connection, **window),
     )
 
 
 def removed_numbers(connection: Connection, user_key: int, after: int, up_to: int) -> list[int]:
-    return list(connection.scalars(_REMOVED, {"user_key": user_key, "first": after + 1, "last": up_to}))
+    return _REMOVED.column(connection, user_key=user_key, first=after + 1, last=up_to)
 
 
 def count_turns(connection: Connection, user_key: int) -> int:
@@ -75,17 +81,17 @@ def turns_between(
 def turns_by_number(connection: Connection, user_key: int, numbers: Iterable[int]) -> dict[int, Turn]:
     """Those that are still stored."""
     return {
-        row.number: _turn(row)
+        turn.number: turn
         for some in in_lists(numbers)
-        for row in connection.execute(_BY_NUMBER, {"user_key": user_key, "some": some})
+        for turn in map(_turn, _BY_NUMBER.rows(connection, user_key=user_key, some=some))
     }
 
 
 def turns_by_id(connection: Connection, user_key: int, call_id: str, ids: Iterable[str]) -> dict[str, Turn]:
     return {
-        row.id: _turn(row)
+        turn.id: turn
         for some in in_lists(ids)
-        for row in connection.execute(_BY_ID, {"user_key": user_key, "call_id": call_id, "some": some})
+        for turn in map(_turn, _BY_ID.rows(connection, user_key=user_key, call_id=call_id, some=some))
     }
 
 
@@ -111,7 +117,7 @@ def turns_before(connection: Connection, user_key: int, turn: Turn, count: int) 
     if turn.call_id == NO_CALL:
         return []
     place = {"user_key": user_key, "call_id": turn.call_id, "said_at": turn.said_at, "arrival": turn.arrival}
-    return [_turn(row) for row in connection.execute(_BEFORE, place | {"count": count})][::-1]
+    return [_turn(row) for row in _BEFORE.rows(connection, **place, count=count)][::-1]
 
 
 def windows(after: int, up_to: int, size: int) -> Iterator[tuple[int, int]]:
@@ -119,10 +125,10 @@ def windows(after: int, up_to: int, size: int) -> Iterator[tuple[int, int]]:
     return ((start, min(start + size, up_to)) for start in range(after, up_to, size))
 
 
-def in_lists(values: Iterable[T]) -> Iterator[list[T]]:
+def in_lists(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     """Pieces short enough for an SQL `IN` list."""
     remaining = iter(values)
-    while some := list(islice(remaining, 500)):
+    while some := list(islice(remaining, size)):
         yield some
 
 
@@ -146,17 +152,17 @@ def _turn(row: Sequence[Any]) -> Turn:
     _, number, arrival, call, turn_id, said_at, role, speaker, salience, pinned, cut, labels, text = row
     tags, metadata = _LABELS.decode(labels) if labels else _NO_LABELS
     return Turn(
-        call,
+        intern(call),
         turn_id,
         text,
         said_at,
         _ROLES[role],
-        speaker,
+        intern(speaker),
         tags,
         metadata,
         salience,
-        pinned,
-        cut,
+        bool(pinned),
+        bool(cut),
         number,
         arrival,
     )

@@ -7,14 +7,15 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from harkback_server.journal.erasures import request_erasure
+from harkback_server.journal.prepared import Prepared
 from harkback_server.journal.schema import users
 from harkback_server.turns import User, UserName
 
 DEFAULT_TIME_ZONE = "UTC"
 
-_BY_NAME = select(users).where(users.c.tenant == bindparam("tenant"), users.c.id == bindparam("id"))
-_BY_KEY = select(users).where(users.c.key == bindparam("key"))
-_ADVANCE = (
+_BY_NAME = Prepared(select(users).where(users.c.tenant == bindparam("tenant"), users.c.id == bindparam("id")))
+_BY_KEY = Prepared(select(users).where(users.c.key == bindparam("key")))
+_ADVANCE = Prepared(
     update(users)
     .where(users.c.key == bindparam("user_key"))
     .values(seq=users.c.seq + bindparam("count"), version=users.c.version + 1)
@@ -23,13 +24,13 @@ _ADVANCE = (
 
 
 def find_user(connection: Connection, name: UserName) -> User | None:
-    row = connection.execute(_BY_NAME, {"tenant": name.tenant, "id": name.id}).first()
-    return _user(row) if row else None
+    rows = _BY_NAME.rows(connection, tenant=name.tenant, id=name.id)
+    return _user(rows[0]) if rows else None
 
 
 def user_by_key(connection: Connection, key: int) -> User | None:
-    row = connection.execute(_BY_KEY, {"key": key}).first()
-    return _user(row) if row else None
+    rows = _BY_KEY.rows(connection, key=key)
+    return _user(rows[0]) if rows else None
 
 
 def ensure_user(connection: Connection, name: UserName, time_zone: str = "") -> User:
@@ -48,13 +49,13 @@ def ensure_user(connection: Connection, name: UserName, time_zone: str = "") -> 
 
 def take_numbers(connection: Connection, user_key: int, count: int = 1) -> range:
     """The next places in the user's sequence. Every stage of the indexer then passes over them."""
-    last: int = connection.execute(_ADVANCE, {"user_key": user_key, "count": count}).scalar_one()
+    [last] = _ADVANCE.column(connection, user_key=user_key, count=count)
     return range(last - count + 1, last + 1)
 
 
 def touch(connection: Connection, user_key: int) -> bool:
     """Makes the user's working set look for news. False if the user has been deleted."""
-    return connection.execute(_ADVANCE, {"user_key": user_key, "count": 0}).first() is not None
+    return bool(_ADVANCE.rows(connection, user_key=user_key, count=0))
 
 
 def list_users(connection: Connection, tenant: str, after: str = "", limit: int | None = None) -> list[User]:

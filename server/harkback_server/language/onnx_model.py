@@ -35,6 +35,7 @@ class OnnxModel:
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(_MAX_TOKENS)
         self._inputs = [given.name for given in self._session.get_inputs()]
+        self._output = [self._session.get_outputs()[0].name]
 
     def digest(self) -> str:
         """Follows the files' content, so a model that is swapped under the same name is noticed."""
@@ -51,7 +52,9 @@ class OnnxModel:
             "attention_mask": tokens.attention_mask,
             "token_type_ids": tokens.type_ids,
         }
-        outputs = self._session.run(None, {name: np.array([feed[name]], np.int64) for name in self._inputs})
+        outputs = self._session.run(
+            self._output, {name: np.array([feed[name]], np.int64) for name in self._inputs}
+        )
         return np.asarray(outputs[0][0], np.float32)
 
 

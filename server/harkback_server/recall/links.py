@@ -80,7 +80,7 @@ def _extend(
 
 def _misheard(history: History, graph: UserGraph, probe: Probe, allowed: Allowed) -> dict[int, _Chain]:
     """The turns of an entity that the query spells in a way that no turn does."""
-    if not np.any((probe.counts == 0) & (probe.rarity >= _UNKNOWN_WORD)):
+    if not np.any((probe.keywords.counts == 0) & (probe.keywords.rarity >= _UNKNOWN_WORD)):
         return {}
     words = content_words(probe.topic.text)
     ids = term_ids(map(stem, words))

@@ -37,7 +37,7 @@ def match(history: History, probe: Probe, rows: Rows) -> Matches:
     counts = store.count.values[rows]
     passages = store.of(rows)
     near, share, phrases = _match_terms(history, probe, passages)
-    covered = near**2 @ probe.weights
+    covered = near**2 @ probe.keywords.weights
 
     centre, query = store.centre(), probe.vector
     cosine, typical = store.cosines(passages, query, centre)
@@ -72,20 +72,20 @@ def match(history: History, probe: Probe, rows: Rows) -> Matches:
 def _match_terms(
     history: History, probe: Probe, passages: Rows
 ) -> tuple[NDArray[np.float32], Scores, Scores]:
-    near = np.zeros((len(passages), len(probe.weights)), np.float32)
-    if not len(probe.matches):
+    near = np.zeros((len(passages), len(probe.keywords.weights)), np.float32)
+    if not len(probe.keywords.matches):
         return near, np.zeros(len(passages), np.float32), np.zeros(len(passages), np.float32)
     lengths = history.passages.term_count.values[passages]
     terms = history.passages.terms(passages)
     # Few terms match, and a table of the ids' low bits rules out the rest faster than a search would.
     sieve = np.zeros(_LOW_BITS + 1, np.bool_)
-    sieve[probe.matches & _LOW_BITS] = True
+    sieve[probe.keywords.matches & _LOW_BITS] = True
     found = np.flatnonzero(sieve.take(terms & _LOW_BITS))
-    places = probe.matches.searchsorted(terms[found])
-    is_match = probe.matches.take(places, mode="clip") == terms[found]
+    places = probe.keywords.matches.searchsorted(terms[found])
+    is_match = probe.keywords.matches.take(places, mode="clip") == terms[found]
     found, places = found[is_match], places[is_match]
     holders = lengths.cumsum().searchsorted(found, "right")
-    likeness = probe.likeness[places]
+    likeness = probe.keywords.likeness[places]
     cells = holders[:, None] * near.shape[1] + np.arange(near.shape[1])
     np.maximum.at(near.ravel(), cells.ravel(), likeness.ravel())
     closest = likeness.max(axis=1) ** 2

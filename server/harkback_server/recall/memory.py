@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import msgspec
+
 from harkback_server.recall.hits import Step
 from harkback_server.recall.question import Shape
 from harkback_server.turns import Turn
@@ -17,8 +19,7 @@ class Explanation:
     path: tuple[Step, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Memory:
+class Memory(msgspec.Struct, frozen=True, gc=False):
     text: str
     said_at: int
     score: float

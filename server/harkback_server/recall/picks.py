@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, zip_longest
-from typing import NamedTuple
+
+import msgspec
 
 from harkback_server.history.history import History
 from harkback_server.recall.hits import Hit, Ranking, Topic
@@ -15,7 +16,7 @@ _MOST_COPIES = 2  # of the same words; the second shows that they were said agai
 _SHORTEST_REPEAT = 20  # characters; one "yes" is not a repeat of another
 
 
-class Pick(NamedTuple):
+class Pick(msgspec.Struct, frozen=True, gc=False):
     hit: Hit
     topic: Topic
     rank: int  # within its topic, from 0

@@ -33,6 +33,7 @@ from harkback_server.recall.spans import find_span
 from harkback_server.recall.standing import embed_concerns
 from harkback_server.recall.tokens import count_tokens
 from harkback_server.recall.understand import understand
+from harkback_server.right_of_way import give_way
 
 if TYPE_CHECKING:
     from harkback_server.working_set import WorkingSet
@@ -71,10 +72,16 @@ class _Laps:
 
     def __init__(self) -> None:
         self._ended = time.perf_counter()
+        self._laps: list[tuple[str, float]] = []
 
     def end(self, stage: str) -> None:
         started, self._ended = self._ended, time.perf_counter()
-        _seconds_of(stage).observe(self._ended - started)
+        self._laps.append((stage, self._ended - started))
+        give_way()  # a recall for an interim transcript does
+
+    def report(self) -> None:
+        for stage, seconds in self._laps:
+            _seconds_of(stage).observe(seconds)
 
 
 def recall(
@@ -94,6 +101,7 @@ def recall(
     past_since = partial(facts.past_since, as_of=question.as_of)
     recollection = pack(history, question, rankings, allowed, past_since, footer)
     laps.end("pack")
+    laps.report()
     return recollection
 
 

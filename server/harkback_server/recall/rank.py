@@ -39,8 +39,11 @@ def rank(
 def _passages_best_first(history: History, matches: Matches, rows: Rows) -> list[tuple[tuple[int, int], ...]]:
     places = matches.rows.searchsorted(rows)
     ends, strength = history.passages.end.values[matches.passages].tolist(), matches.strength.tolist()
-    ranges = []
+    ranges: list[tuple[tuple[int, int], ...]] = []
     for first, count in zip(matches.starts[places].tolist(), matches.counts[places].tolist(), strict=True):
+        if count == 1:
+            ranges.append(((0, ends[first]),))
+            continue
         order = sorted(range(first, first + count), key=strength.__getitem__, reverse=True)
         ranges.append(tuple([(ends[each - 1] if each > first else 0, ends[each]) for each in order]))
     return ranges

@@ -1,8 +1,9 @@
 """Makes memories of what was packed, so that they and the context hold the same words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+import msgspec
 
 from harkback_server.history.history import History
 from harkback_server.recall.context import Context, speaker_label
@@ -11,8 +12,7 @@ from harkback_server.recall.picks import Pick
 from harkback_server.recall.question import Shape
 
 
-@dataclass(frozen=True, slots=True)
-class Placed:
+class Placed(msgspec.Struct, frozen=True, gc=False):
     """A pick that is in the context."""
 
     pick: Pick

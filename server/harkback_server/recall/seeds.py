@@ -8,6 +8,7 @@ from harkback_server.history.arrays import Rows, best, distinct
 from harkback_server.history.history import History
 from harkback_server.language.embedder import Vectors
 from harkback_server.recall.hits import Allowed, Topic
+from harkback_server.recall.keywords import Keywords
 from harkback_server.recall.probe import Probe
 
 # Asks the vector store for the numbers of the turns nearest to a vector. None when it cannot say.
@@ -18,21 +19,20 @@ _SHORT_HISTORY, _MOST_SEEDS = 5_000, 96  # a longer history has more near misses
 _SCANNED = 5_000  # a filter that leaves fewer turns is served here, in about 3 ms, and not by the store
 _DATED = 1_500  # the latest turns of a named time, which are compared besides
 _MOST_FETCHED = 2_000
-_POSTINGS, _RELATED_POSTINGS = 4_000, 200  # the latest turns read for a term, and for one that resembles it
 
 
 def find_seeds(history: History, probe: Probe, allowed: Allowed, nearest: Nearest, limit: int) -> Rows:
     count = max(_SEEDS, limit, min(int(_SEEDS * (history.size / _SHORT_HISTORY) ** (1 / 3)), _MOST_SEEDS))
     found = [
         _by_vector(history, probe.vector, allowed, nearest, count),
-        _by_terms(history, probe, allowed, count),
+        _by_terms(probe.keywords, allowed, count),
     ]
     if probe.topic.spans or probe.topic.call_ids:
         then = _of_the_time(history, probe.topic) & allowed
         latest = np.flatnonzero(then)[-_DATED:]
         found += [
             _scan(history, probe.vector, latest, count // 2),
-            _by_terms(history, probe, then, count // 2),
+            _by_terms(probe.keywords, then, count // 2),
         ]
     seeds = distinct(np.concatenate(found))
     return seeds[history.passages.count.values[seeds] > 0]
@@ -56,18 +56,10 @@ def _scan(history: History, vector: Vectors, rows: Rows, count: int) -> Rows:
     return rows[best(history.similarity(rows, vector), count)]
 
 
-def _by_terms(history: History, probe: Probe, allowed: Allowed, count: int) -> Rows:
-    exact = probe.likeness.max(axis=1, initial=0) == 1
-    matches, rows = history.passages.postings.find(
-        probe.matches, np.where(exact, _POSTINGS, _RELATED_POSTINGS)
-    )
-    kept = allowed[rows]
-    holders, rows = rows[kept], distinct(rows[kept])
-    places = rows.searchsorted(holders)
-    scores = np.bincount(places, (probe.likeness**3 @ probe.weights)[matches[kept]], len(rows))
-    # A long turn holds many words by chance.
-    scores = scores / (3 + history.passages.length.values[rows] ** 0.5 / 2)
-    return rows[::-1][best(scores[::-1], count)]  # of equals, the latest
+def _by_terms(keywords: Keywords, allowed: Allowed, count: int) -> Rows:
+    """Of equals, the latest."""
+    kept = allowed[keywords.rows]
+    return keywords.rows[kept][best(keywords.scores[kept], count)]
 
 
 def _of_the_time(history: History, topic: Topic) -> Allowed:

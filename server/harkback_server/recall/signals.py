@@ -1,6 +1,5 @@
 """What the ranker knows about each candidate. Fitting and serving both come through here."""
 
-import re
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from harkback_server.dates import closeness
 from harkback_server.history.arrays import Rows, Scores, distinct
 from harkback_server.history.history import History
-from harkback_server.language.traits import Trait, find_traits
+from harkback_server.language.traits import Trait
 from harkback_server.recall.hits import Allowed, Topic
 from harkback_server.recall.matches import Matches, match
 from harkback_server.recall.probe import Probe
@@ -24,15 +23,6 @@ _TRAIT_NAMES = [str(trait.name).lower() for trait in Trait]
 _TRAIT_BITS = np.array([trait.value for trait in Trait], np.uint32)[:, None]
 _OVERLAP = 0.2  # the usual cosine between two passages of one turn
 _BARE = 3  # terms, in an answer that means nothing without its question
-_WANTS = {
-    "time": re.compile(r"\b(?:when|how long|(?:what|which) (?:day|date|time|year|month))\b", re.I),
-    "number": re.compile(r"\b(?:how (?:many|much|old|far|big)|number|cost|price|dose)\b", re.I),
-    "name": re.compile(r"\b(?:who|whos|where|wheres|name|names|called|which)\b", re.I),
-    "advice": re.compile(r"\b(?:should|shall|can|could|would|might|why|any|anything)\b", re.I),
-}
-_ASKS_THE_AGENT = re.compile(
-    r"\b(?:(?:did|had|have|were) you|you (?:\w+ed|said|told|gave|wrote|made|thought)|your)\b", re.I
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,12 +94,12 @@ def _meaning(history: History, matches: Matches) -> Named:
 
 
 def _words(history: History, probe: Probe, matches: Matches, near: Table) -> Named:
-    starts, weights = matches.starts, probe.weights
+    starts, weights = matches.starts, probe.keywords.weights
     exact = (near == 1).astype(np.float32)
     lengths = history.passages.length.values[matches.rows]
     covered = near @ weights
     keywords = exact @ weights / (0.6 + 0.4 * lengths / (lengths.mean() + 1))
-    scarcity = 1 / np.sqrt(np.maximum(probe.counts, 1))
+    scarcity = 1 / np.sqrt(np.maximum(probe.keywords.counts, 1))
     return {
         "covered": covered,
         "exact": exact @ weights,
@@ -117,11 +107,12 @@ def _words(history: History, probe: Probe, matches: Matches, near: Table) -> Nam
         "behind_best": covered - covered.max(),
         "rank": _rank(keywords + covered),
         "passage": np.maximum.reduceat(matches.near**2 @ weights, starts),
-        "rare": near**2 @ (probe.rarity**2 / max(float(probe.rarity @ probe.rarity), 1e-6)),
+        "rare": near**2
+        @ (probe.keywords.rarity**2 / max(float(probe.keywords.rarity @ probe.keywords.rarity), 1e-6)),
         "scarcest": (exact * scarcity).max(axis=1, initial=0),
         "best_for_term": (near / (near.max(axis=0) + 0.1)) ** 3 @ weights,
         "last_term": near[:, -1:].sum(axis=1),
-        "worst_gap": ((1 - near**2) * probe.rarity).max(axis=1, initial=0),
+        "worst_gap": ((1 - near**2) * probe.keywords.rarity).max(axis=1, initial=0),
         "share": np.maximum.reduceat(matches.share, starts),
         "phrases": np.log1p(np.maximum.reduceat(matches.phrases, starts)),
     }
@@ -177,19 +168,19 @@ def _around(
     order = call.argsort(kind="stable")
     firsts = call[order].searchsorted(np.arange(len(calls)))
     in_call = np.maximum.reduceat(np.column_stack([own[:2, :-1].T, near])[order], firsts)[call]
-    covered = window**2 @ probe.weights
+    covered = window**2 @ probe.keywords.weights
     strength = own[0, :-1] + 0.5 * own[1, :-1]
     mass = np.bincount(call, np.exp(8 * (strength - strength.max())))
     return named | {
-        "pair_words": pair**2 @ probe.weights,
-        "earlier_words": earlier**2 @ probe.weights,
+        "pair_words": pair**2 @ probe.keywords.weights,
+        "earlier_words": earlier**2 @ probe.keywords.weights,
         "window_words": covered,
-        "window_worst_gap": ((1 - window**2) * probe.rarity).max(axis=1, initial=0),
-        "window_gaps": np.minimum((1 - window**2) @ probe.rarity, 3),
+        "window_worst_gap": ((1 - window**2) * probe.keywords.rarity).max(axis=1, initial=0),
+        "window_gaps": np.minimum((1 - window**2) @ probe.keywords.rarity, 3),
         "window_behind_best": covered - covered.max(),
         "call_meaning": in_call[:, 0] - in_call[:, 0].max(),
         "call_best_words": in_call[:, 1],
-        "call_words": in_call[:, 2:] ** 2 @ probe.weights,
+        "call_words": in_call[:, 2:] ** 2 @ probe.keywords.weights,
         "call_share": np.sqrt(mass / mass.sum())[call],
     }
 
@@ -200,10 +191,9 @@ def _who(history: History, probe: Probe, rows: Rows) -> Named:
     agent = (roles == Role.AGENT.value) | (roles == Role.TOOL.value)
     subject = other = np.zeros(len(rows), np.bool_)
     if probe.speakers:
-        speakers = [history.turns[row].speaker for row in rows.tolist()]
-        subject = np.array([speaker == probe.speakers[0] for speaker in speakers])
-        other = np.array([speaker not in probe.speakers for speaker in speakers]) & (roles != Role.NOTE.value)
-    asks_the_agent = not probe.speakers and bool(_ASKS_THE_AGENT.search(probe.topic.text))
+        named = history.spoken_by(rows, probe.speakers)
+        subject, other = named[0], ~named.any(axis=0) & (roles != Role.NOTE.value)
+    asks_the_agent = not probe.speakers and probe.intent.asks_the_agent
     return {
         "agent": agent & (not asks_the_agent and not probe.speakers),
         "agent_asked": agent & asks_the_agent,
@@ -240,9 +230,8 @@ def _when(history: History, topic: Topic, rows: Rows) -> Named:
 
 def _query(history: History, probe: Probe, turn: Named) -> Named:
     text = probe.topic.text
-    wants = {name: bool(pattern.search(text)) for name, pattern in _WANTS.items()}
-    traits = find_traits(text)
-    found = probe.likeness.max(axis=0, initial=0)
+    wants, traits, _ = probe.intent
+    found = probe.keywords.likeness.max(axis=0, initial=0)
     return {
         **{f"wants_{name}": wanted for name, wanted in wants.items()},
         "time_given": turn["when"] * wants["time"],
@@ -253,9 +242,9 @@ def _query(history: History, probe: Probe, turn: Named) -> Named:
         "liking_given": turn["passage_liking"] * bool(traits & Trait.LIKING.value),
         "past": bool(traits & Trait.PAST.value),
         "every": probe.topic.order == "every",
-        "terms": np.log1p(len(probe.weights)),
-        "unheard": (1 - found**2) @ probe.weights,
-        "rarest_unheard": ((1 - found**2) * probe.rarity).max(initial=0),
+        "terms": np.log1p(len(probe.keywords.weights)),
+        "unheard": (1 - found**2) @ probe.keywords.weights,
+        "rarest_unheard": ((1 - found**2) * probe.keywords.rarity).max(initial=0),
         "last_unheard": 1 - found[-1:].sum(),
         "words": np.log(min(len(text.split()) + 1, 30)),
         "history": np.log(min(history.size, 1000)),

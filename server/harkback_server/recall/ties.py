@@ -126,7 +126,7 @@ def _ways(
         is_described = any(bridge.node in described for bridge in bridges)
         known = (
             1,
-            log1p(len(probe.weights)),
+            log1p(len(probe.keywords.weights)),
             from_query,
             is_described,
             0 if from_query else log1p(len(bridges)),

@@ -4,13 +4,11 @@ import asyncio
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from functools import partial
 
 from harkback.v1 import call_pb2 as pb
 from harkback_server.access.grant import Scope
 from harkback_server.errors import BusyError, InvalidInputError, UnavailableError
 from harkback_server.journal.users import DEFAULT_TIME_ZONE, find_user
-from harkback_server.right_of_way import give_way
 from harkback_server.rpc.call_memory import CallMemory
 from harkback_server.rpc.call_stream import CallStream
 from harkback_server.rpc.caller import Caller
@@ -41,7 +39,7 @@ class CallServicer:
                 raise InvalidInputError("must be the stream's first message", "start")
             memory = CallMemory(self._service, caller, first.start)
             await memory.load()
-            lookahead = Lookahead(memory.recall, memory.still_holds, partial(self._spare_time, caller))
+            lookahead = Lookahead(memory.recall, memory.still_holds, self._spare_time)
             async with CallStream(memory, lookahead, requests) as stream:
                 self._streams.add(stream)
                 try:
@@ -87,13 +85,12 @@ class CallServicer:
             yield message
 
     @asynccontextmanager
-    async def _spare_time(self, caller: Caller) -> AsyncIterator[None]:
+    async def _spare_time(self) -> AsyncIterator[None]:
         """However many calls are open, their interim transcripts stand behind any caller who is waiting."""
         loop = asyncio.get_running_loop()
         await self._early_recalls.acquire()
         started = loop.time()
         try:
-            await caller.go_on(Lane.READ, give_way)
             yield
         finally:
             # A rest as long as the work, so that they leave half of the interpreter to finals and indexing.

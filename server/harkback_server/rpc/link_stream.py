@@ -3,9 +3,11 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, repeat
 from typing import TYPE_CHECKING, Self
+
+from msgspec.structs import replace
 
 from harkback.v1 import core_pb2
 from harkback.v1 import linking_pb2 as pb

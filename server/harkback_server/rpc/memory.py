@@ -1,7 +1,8 @@
 """MemoryService."""
 
 import hashlib
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from harkback.v1 import core_pb2
 from harkback.v1 import memory_pb2 as pb

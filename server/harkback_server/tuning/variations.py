@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from harkback_server.evaluation.recall_set import RecallSet, SetQuestion
@@ -99,7 +100,8 @@ class Variations:
             for kept in (remarks, remarks[1:]):
                 turns = [*filler, *(turn for place in random.permutation(len(kept)) for turn in kept[place])]
                 numbered = [
-                    (replace(turn, number=number), blob) for number, (turn, blob) in enumerate(turns, 1)
+                    (msgspec.structs.replace(turn, number=number), blob)
+                    for number, (turn, blob) in enumerate(turns, 1)
                 ]
                 yield from self._ask(labels, build_history(numbered, self._embedder), Origin.PLANTED)
 

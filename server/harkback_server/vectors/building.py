@@ -1,5 +1,7 @@
 """Copies kept vectors from the journal into an index."""
 
+from pathlib import Path
+
 from sqlalchemy import Connection
 
 from harkback_server.journal.database import Journal
@@ -7,8 +9,8 @@ from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import stage_progress
 from harkback_server.journal.turns import windows
 from harkback_server.language.analysis import passage_vectors
-from harkback_server.vectors.embedded import EmbeddedStore
 from harkback_server.vectors.index import Vectors
+from harkback_server.vectors.shard import create_shard
 
 TURNS_AT_ONCE = 1024
 
@@ -20,9 +22,9 @@ def kept_vectors(
     return {number: passage_vectors(blob, width) for number, blob in blobs}
 
 
-def build_index(journal: Journal, store: EmbeddedStore, name: str, model: str, width: int) -> dict[int, int]:
+def build_index(journal: Journal, folder: Path, model: str, width: int) -> dict[int, int]:
     """Runs in a process of its own. Returns how far the new index has got with each user."""
-    index = store.create(name, width)
+    index = create_shard(folder, width)
     with journal.read() as connection:
         reached = stage_progress(connection, model)
     for user_key, seq in reached.items():

@@ -1,123 +1,126 @@
-"""Qdrant's embedded engine: one shard in a folder. Its calls hold the interpreter lock."""
+"""Embedded Qdrant, with each open index in a child process.
 
-import json
+The engine holds the interpreter lock through each call: 10 ms to save, and a second to open a million points.
+"""
+
+import fcntl
+import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, cast
-from uuid import UUID
+from typing import TypeVar
 
-import qdrant_edge as edge
+import numpy as np
 
-from harkback_server.errors import UnavailableError
-from harkback_server.vectors.index import (
-    HNSW,
-    PASSAGES_FIELD,
-    SEARCH_BREADTH,
-    USER_FIELD,
-    Point,
-    VectorIndex,
-    VectorStore,
-)
+from harkback_server.child_process import ChildDiedError, ChildProcess
+from harkback_server.right_of_way import SharedLock
+from harkback_server.vectors.index import VectorIndex, Vectors, VectorStore
+from harkback_server.vectors.shard import Shard, create_shard, open_shard
 
-_SIZES = "sizes.json"
-_LEAST_FREE_BYTES = 64 << 20
+T = TypeVar("T")
 
 
 class EmbeddedIndex(VectorIndex):
-    def __init__(self, shard: edge.EdgeShard, folder: Path) -> None:
-        self._shard = shard
-        self._folder = folder
+    def __init__(self) -> None:
+        self._process = ChildProcess()
+        self._lock = SharedLock()
+
+    def start(self, opening: Callable[..., bool], *arguments: object) -> bool:
+        is_open = False
+        try:
+            is_open = self._process.run(opening, *arguments)
+        finally:
+            if not is_open:
+                self._process.close()
+        return is_open
+
+    def add(self, user_key: int, by_turn: Mapping[int, Vectors]) -> None:
+        if by_turn:
+            self._call(Shard.add, user_key, by_turn)
+
+    def remove(self, user_key: int, numbers: Collection[int]) -> None:
+        if numbers:
+            self._call(Shard.remove, user_key, numbers)
+
+    def nearest(self, user_key: int, vector: Vectors, count: int, patience: float = 1) -> list[int] | None:
+        if not self._lock.acquire(patience):
+            return None
+        try:
+            return self._process.run(_nearest, user_key, vector.tobytes(), count)
+        finally:
+            self._lock.release()
 
     def count(self, user_key: int) -> int:
-        return self._shard.count(edge.CountRequest(filter=_of_user(str(user_key))))
+        return self._call(Shard.count, user_key)
 
     def drop_user(self, user_key: int) -> None:
-        self._shard.update(edge.UpdateOperation.delete_points_by_filter(_of_user(str(user_key))))
+        self._call(Shard.drop_user, user_key)
 
     def save(self) -> None:
-        self._shard.flush()
-        # The engine maps its files, and a mapped file that was cut short kills the process that reads it.
-        files = (path for path in self._folder.rglob("*") if path.is_file() and path.name != _SIZES)
-        sizes = {str(path.relative_to(self._folder)): path.stat().st_size for path in files}
-        (self._folder / _SIZES).write_text(json.dumps(sizes))
-
-    def optimize(self) -> None:
-        """Builds the search graphs. It takes minutes on a large index, so never in the serving process."""
-        self._shard.optimize()
+        self._call(Shard.save)
 
     def close(self) -> None:
-        self._shard.close()
+        with self._lock, closing(self._process), suppress(ChildDiedError):
+            self._process.run(_on_the_shard, Shard.close)
 
-    def _upsert(self, points: Sequence[Point]) -> None:
-        _need_room(self._folder)
-        self._shard.update(edge.UpdateOperation.upsert_points([edge.Point(*point) for point in points]))
-
-    def _delete(self, ids: Sequence[UUID]) -> None:
-        _need_room(self._folder)
-        self._shard.update(edge.UpdateOperation.delete_points(list(ids)))
-
-    def _passage_counts(self, ids: Sequence[UUID]) -> Iterable[tuple[UUID, int]]:
-        found: list[Any] = self._shard.retrieve(list(ids), with_payload=True, with_vector=False)
-        return [(point.id, point.payload[PASSAGES_FIELD]) for point in found]
-
-    def _search(self, user: str, vector: list[float], count: int) -> Iterable[UUID]:
-        request = edge.SearchRequest(
-            edge.Query.Nearest(vector), count, filter=_of_user(user), params=edge.SearchParams(SEARCH_BREADTH)
-        )
-        return [cast(UUID, point.id) for point in self._shard.search(request)]
+    def _call(self, method: Callable[..., T], *arguments: object) -> T:
+        with self._lock:
+            result: T = self._process.run(_on_the_shard, method, *arguments)
+        return result
 
 
 class EmbeddedStore(VectorStore):
+    needs_rebuilding = True
+
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
 
     def open(self, name: str) -> EmbeddedIndex | None:
-        folder = self._folder / name
-        try:
-            sizes = json.loads((folder / _SIZES).read_text())
-            if any((folder / file).stat().st_size < size for file, size in sizes.items()):
-                return None
-            return EmbeddedIndex(edge.EdgeShard.load(str(folder)), folder)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException:  # a panic in the engine is not an Exception
-            return None
+        with suppress(ChildDiedError):
+            if (self.folder / name).is_dir() and (index := EmbeddedIndex()).start(_open, self.folder / name):
+                return index
+        return None
 
     def create(self, name: str, width: int) -> EmbeddedIndex:
-        folder = self._folder / name
-        _need_room(self._folder.parent)
-        config = edge.EdgeConfig(
-            # A byte a number. It finds the same neighbours as Float16, in half the disk and build time.
-            vectors=edge.EdgeVectorParams(
-                width, edge.Distance.Dot, datatype=edge.VectorStorageDatatype.Turbo8
-            ),
-            hnsw_config=edge.HnswIndexConfig(**HNSW),  # type: ignore[arg-type]
-            optimizers=edge.EdgeOptimizersConfig(default_segment_number=1, max_segment_size=16 << 20),
-            max_search_threads=1,
-            wal_enabled=False,  # the journal is the log: what was not saved is added again
-        )
-        shard = edge.EdgeShard.create(str(folder), config)
-        shard.update(
-            edge.UpdateOperation.create_field_index(USER_FIELD, edge.KeywordIndexParams(is_tenant=True))
-        )
-        index = EmbeddedIndex(shard, folder)
-        index.save()
+        index = EmbeddedIndex()
+        index.start(_create, self.folder / name, width)
         return index
 
     def destroy(self, name: str) -> None:
-        if (self._folder / name).exists():
-            shutil.rmtree(self._folder / name)
+        if (self.folder / name).exists():
+            shutil.rmtree(self.folder / name)
 
     def names(self) -> list[str]:
-        return [path.name for path in self._folder.glob("*") if path.is_dir()]
+        return [path.name for path in self.folder.glob("*") if path.is_dir()]
 
 
-def _need_room(folder: Path) -> None:
-    """The engine's files are sparse and mapped, and on a full disk a write to one kills the process."""
-    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
-        raise UnavailableError("the disk is too full for Qdrant")
+# The rest runs in the child, which holds one shard. A panic in the engine ends the child.
+
+_held: list[Shard] = []
 
 
-def _of_user(user: str) -> edge.Filter:
-    return edge.Filter(must=[edge.FieldCondition(USER_FIELD, match=edge.MatchValue(user))])
+def _open(folder: Path) -> bool:
+    _lock_until_exit(folder)
+    _held.extend(filter(None, [open_shard(folder)]))
+    return bool(_held)
+
+
+def _create(folder: Path, width: int) -> bool:
+    _held.append(create_shard(folder, width))
+    _lock_until_exit(folder)
+    return True
+
+
+def _lock_until_exit(folder: Path) -> None:
+    """The child of a server that was killed may still be writing."""
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)
+
+
+def _on_the_shard(method: Callable[..., T], *arguments: object) -> T:
+    return method(_held[0], *arguments)
+
+
+def _nearest(user_key: int, vector: bytes, count: int) -> list[int]:
+    """Bytes, as an array takes longer to send."""
+    return _held[0].nearest(user_key, np.frombuffer(vector, np.float32), count)

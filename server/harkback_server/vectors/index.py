@@ -28,8 +28,38 @@ class Point(NamedTuple):
 
 
 class VectorIndex(ABC):
+    @abstractmethod
     def add(self, user_key: int, by_turn: Mapping[int, Vectors]) -> None:
         """Each turn's passage vectors, under its number. Adding a turn again changes nothing."""
+
+    @abstractmethod
+    def remove(self, user_key: int, numbers: Collection[int]) -> None: ...
+
+    @abstractmethod
+    def nearest(self, user_key: int, vector: Vectors, count: int, patience: float = 1) -> list[int] | None:
+        """The turns of the `count` closest passages, best first, each once.
+
+        None if it is busy with something else for more than `patience` seconds.
+        """
+
+    @abstractmethod
+    def count(self, user_key: int) -> int: ...
+
+    @abstractmethod
+    def drop_user(self, user_key: int) -> None: ...
+
+    @abstractmethod
+    def save(self) -> None:
+        """Makes every change so far durable."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class PointIndex(VectorIndex):
+    """How turns become Qdrant's points, whichever engine holds them."""
+
+    def add(self, user_key: int, by_turn: Mapping[int, Vectors]) -> None:
         points = [
             Point(
                 _id(user_key, number, place),
@@ -48,23 +78,9 @@ class VectorIndex(ABC):
             if doomed := [UUID(int=first.int + place) for first, count in firsts for place in range(count)]:
                 self._delete(doomed)
 
-    def nearest(self, user_key: int, vector: Vectors, count: int) -> list[int]:
-        """The turns of the `count` closest passages, best first, each once."""
+    def nearest(self, user_key: int, vector: Vectors, count: int, patience: float = 1) -> list[int]:
         found = self._search(str(user_key), vector.tolist(), count)
         return list(dict.fromkeys((point.int >> _PASSAGE_BITS) % (1 << _TURN_BITS) for point in found))
-
-    @abstractmethod
-    def count(self, user_key: int) -> int: ...
-
-    @abstractmethod
-    def drop_user(self, user_key: int) -> None: ...
-
-    @abstractmethod
-    def save(self) -> None:
-        """Makes every change so far durable."""
-
-    @abstractmethod
-    def close(self) -> None: ...
 
     @abstractmethod
     def _upsert(self, points: Sequence[Point]) -> None: ...
@@ -81,6 +97,9 @@ class VectorIndex(ABC):
 
 class VectorStore(ABC):
     """Where indexes live. Each has a name of its own, so that a new one is built beside the old."""
+
+    # The embedded engine frees no deleted bytes and links no new points by itself, as a server does.
+    needs_rebuilding: bool
 
     @abstractmethod
     def open(self, name: str) -> VectorIndex | None:

@@ -15,7 +15,7 @@ from harkback_server.vectors.index import (
     SEARCH_BREADTH,
     USER_FIELD,
     Point,
-    VectorIndex,
+    PointIndex,
     VectorStore,
 )
 from harkback_server.vectors.settings import VectorSettings
@@ -25,6 +25,8 @@ _POINTS_A_REQUEST = 512  # far below the server's limit of 32 MB a request
 
 
 class RemoteStore(VectorStore):
+    needs_rebuilding = False
+
     def __init__(self, settings: VectorSettings) -> None:
         self._settings = settings
         self._client = QdrantClient(
@@ -72,7 +74,7 @@ class RemoteStore(VectorStore):
             client.delete_collection(name)
 
 
-class RemoteIndex(VectorIndex):
+class RemoteIndex(PointIndex):
     def __init__(self, store: RemoteStore, collection: str) -> None:
         self._client = store.client
         self._collection = collection

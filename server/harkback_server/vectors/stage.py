@@ -6,7 +6,8 @@ import time
 import uuid
 from collections.abc import Collection, Mapping
 
-from harkback_server.errors import UnavailableError
+from harkback_server.child_process import ChildDiedError
+from harkback_server.errors import DiskFullError, UnavailableError
 from harkback_server.indexing.indexer import Indexer
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
@@ -46,7 +47,7 @@ class VectorStage(Stage):
         """`node` is empty when all nodes share the store."""
         super().__init__(journal, "vectors", follows=[analysis])
         self.is_shared = not node
-        self.acts_on_removals = not isinstance(store, EmbeddedStore)  # which is built afresh
+        self.acts_on_removals = not store.needs_rebuilding
         self._state = f"vectors:{node}:{analysis.name}"
         self._workers, self._indexer, self._store = workers, indexer, store
         self._model, self._width = analysis.name, width
@@ -63,12 +64,12 @@ class VectorStage(Stage):
         except UnavailableError as error:
             log.warning(error.message)
 
-    def nearest(self, user_key: int, vector: Vectors, count: int) -> list[int] | None:
+    def nearest(self, user_key: int, vector: Vectors, count: int, patience: float) -> list[int] | None:
         """None if Qdrant cannot answer now."""
         index = self._index
         try:
-            return index.nearest(user_key, vector, count) if index else None
-        except BaseException as error:
+            return index.nearest(user_key, vector, count, patience) if index else None
+        except Exception as error:
             self._give_up(index, error)
             return None
 
@@ -82,13 +83,14 @@ class VectorStage(Stage):
         try:
             index.add(user.key, vectors)
             index.remove(user.key, changes.removed)
-        except BaseException as error:
-            if not (isinstance(error, UnavailableError) and isinstance(self._store, EmbeddedStore)):
-                self._give_up(index, error)
+        except DiskFullError:
+            raise
+        except Exception as error:
+            self._give_up(index, error)
             raise
         self._unsaved[user.key] = changes.up_to
         if changes.up_to - self._linked.get(user.key, 0) > _MOST_UNLINKED_CHANGES:
-            self._needs_graphs = isinstance(self._store, EmbeddedStore)
+            self._needs_graphs = self._store.needs_rebuilding
 
     def tick(self) -> None:
         if self._index is None:
@@ -103,12 +105,11 @@ class VectorStage(Stage):
         self._build_graphs()
 
     def drop_user(self, user_key: int) -> None:
-        # The embedded engine would hold up live calls while it deletes; its purge takes the points.
-        if not isinstance(self._store, EmbeddedStore):
+        if not self._store.needs_rebuilding:  # or else the purge takes the points
             self._working_index().drop_user(user_key)
 
     def purge(self) -> None:
-        if isinstance(self._store, EmbeddedStore):
+        if self._store.needs_rebuilding:
             self.rebuild()
 
     def problems(self) -> list[str]:
@@ -133,7 +134,7 @@ class VectorStage(Stage):
                 reached: dict[int, int] = {}
                 if isinstance(self._store, EmbeddedStore):
                     self._needs_graphs = False
-                    job = (self.journal, self._store, name, self._model, self._width)
+                    job = (self.journal, self._store.folder / name, self._model, self._width)
                     reached = self._workers.run_apart(build_index, *job)
                     index: VectorIndex | None = self._store.open(name)
                 else:
@@ -205,8 +206,12 @@ class VectorStage(Stage):
         with self._saving:
             self._saved_at = time.monotonic()
             reached = dict(self._unsaved)
-            if reached and self._index:
-                self._index.save()
+            if reached and (index := self._index):
+                try:
+                    index.save()
+                except ChildDiedError as error:
+                    self._give_up(index, error)
+                    return
                 with self.journal.write(min(reached)) as connection:  # users are locked in rising order
                     for user_key, seq in sorted(reached.items()):
                         record_progress(connection, user_key, self.name, seq)
@@ -220,7 +225,7 @@ class VectorStage(Stage):
         return self._index
 
     def _give_up(self, index: VectorIndex | None, error: BaseException) -> None:
-        """The next tick opens the index again, or starts a new one. A panic is not an Exception."""
+        """The next tick opens the index again, or starts a new one."""
         if index is not None and index is self._index:
             self._index = None
             log.error("Qdrant failed", extra=describe_failure(error))

@@ -1,9 +1,9 @@
 import random
-from dataclasses import replace
 
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import harkback
 from harkback_server.episodes.boundaries import MOST_TURNS, find_boundaries

@@ -53,7 +53,7 @@ def test_only_a_speakers_own_name_selects_their_turns(embedder, query, named):
 @pytest.mark.parametrize(("asked", "said"), [("ice cream", "icecream"), ("gate 12", "gate twelve")])
 def test_another_spelling_matches_every_term(embedder, asked, said):
     probe = make_probe(history_of(embedder, [said]), Topic(asked), embedder)
-    assert probe.likeness.max(axis=0).min() > 0.9
+    assert probe.keywords.likeness.max(axis=0).min() > 0.9
 
 
 def test_without_the_store_the_oldest_of_many_turns_is_still_found_by_meaning(embedder):
