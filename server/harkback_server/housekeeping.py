@@ -15,7 +15,7 @@ from harkback_server.indexing.model_stage import ModelStage
 from harkback_server.journal.leftovers import drop_outputs, superseded_progress
 from harkback_server.journal.requests import drop_old_requests
 from harkback_server.journal.state import write_state
-from harkback_server.journal.users import latest_changes
+from harkback_server.journal.users import user_by_key
 from harkback_server.logs import describe_failure
 from harkback_server.purging import Purger
 
@@ -64,13 +64,13 @@ class Housekeeping:
 
     def flush(self, user_keys: Collection[int], wanted: Callable[[], bool]) -> None:
         """Finishes indexing and distilling for these users, and all erasing. Stops when not `wanted`."""
-        self._service.indexer.look_for_changes()
+        self._look_for_changes()
         forget_expired(self._service)
         # Settling one stage can make changes, which a second pass takes through the stages before it.
         for _ in range(2):
             with self._journal.read() as connection:
-                latest = latest_changes(connection)
-            targets = {key: latest[key] for key in user_keys if key in latest}
+                users = [user_by_key(connection, key) for key in user_keys]
+            targets = {user.key: user.seq for user in users if user}
             for user_key, seq in targets.items():
                 self._service.indexer.notify(user_key, seq)
             for stage in self._service.indexer.stages:

@@ -49,6 +49,7 @@ class GraphStage(Stage):
     ) -> None:
         super().__init__(journal, "graph", follows)
         self._problem = ""  # why the store is not being written, if it is not
+        self.tick_seconds = min(settings.write_seconds, 1.0)
         self._workers = workers
         self._settings = settings
         self._files = StoreFiles(folder, settings.buffer_mib)

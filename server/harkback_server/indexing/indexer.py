@@ -20,7 +20,6 @@ from harkback_server.right_of_way import give_way
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 1.0
 _FEW_CHANGES = 4  # as a live call makes
 _LONGEST_RETRY_SECONDS = 30.0
 _FAILURES_BEFORE_GIVING_UP_A_WAIT = 3
@@ -291,7 +290,7 @@ class Indexer:
         )
 
     def _tick(self, stage: Stage) -> None:
-        while not self._stopping.wait(_TICK_SECONDS) and stage in self._reached:
+        while not self._stopping.wait(stage.tick_seconds) and stage in self._reached:
             try:
                 stage.tick()
             except BaseException as error:

@@ -15,6 +15,7 @@ class Stage(ABC):
     """
 
     batch_size = 256  # changes in one `advance`
+    tick_seconds = 1.0
     acts_on_removals = False  # something of a removed turn stays until `advance` has seen the removal
     is_shared = True  # its work and progress are in the journal, so one node does it for all
 
@@ -38,7 +39,7 @@ class Stage(ABC):
         """Does the work, and records `changes.up_to` with it. If it raises, it is tried again later."""
 
     def tick(self) -> None:
-        """Runs about once a second on a thread of this stage's own, for work that the clock starts."""
+        """Runs every `tick_seconds` on a thread of this stage's own, for work that the clock starts."""
 
     def settle(self, user_keys: Collection[int]) -> None:
         """Finishes what it was putting off for these users. `Flush` calls it once the stage is up to date."""

@@ -1,5 +1,6 @@
 """English words that mean much the same, so that "dog" finds "puppy" without a model run for each word."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,11 @@ class Lexicon:
     rarity: NDArray[np.uint8]  # in everyday speech, in hundredths
     related: NDArray[np.uint16]  # for each term, places in `terms`
     likeness: NDArray[np.uint8]  # of each related term, in hundredths
+
+    def rarity_of(self, term: int) -> float:
+        """As `look_up` gives it. For a few terms, numpy would take ten times as long."""
+        place = min(bisect_left(self.terms.data, term), len(self.terms) - 1)
+        return self.rarity.item(place) / 100 if self.terms.item(place) == term else 1.0
 
     def look_up(
         self, terms: NDArray[np.uint32]

@@ -8,7 +8,7 @@ import numpy as np
 from harkback_server.history.history import History
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.noise import is_small_talk
-from harkback_server.language.terms import content_words, stem, term_ids, words
+from harkback_server.language.terms import content_words, stem, term_id, term_ids, words
 from harkback_server.recall.hits import Topic
 from harkback_server.turns import Turn
 
@@ -29,8 +29,8 @@ def complete(history: History, topic: Topic, recent_turns: Sequence[Turn]) -> To
         return topic
     said, own = words(topic.text), {stem(word) for word in content_words(topic.text)}
     points = not _POINTERS.isdisjoint(said) or " ".join(said).startswith(_OPENERS)
-    rarity, _, _ = load_lexicon().look_up(term_ids(own))
-    if rarity.sum() > (_ENOUGH_WITH_A_POINTER if points else _ENOUGH):
+    rarity = sum(load_lexicon().rarity_of(term_id(term)) for term in own)
+    if rarity > (_ENOUGH_WITH_A_POINTER if points else _ENOUGH):
         return topic
     earlier = [
         turn.text for turn in recent_turns if not is_small_talk(turn.text) and words(turn.text) != said

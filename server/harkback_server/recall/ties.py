@@ -15,7 +15,7 @@ from harkback_graph.expansion import Bridge, bridges_in, cross, outlook
 from harkback_graph.user_graph import UserGraph
 from harkback_server.history.history import History
 from harkback_server.language.lexicon import load_lexicon
-from harkback_server.language.terms import term_ids, terms
+from harkback_server.language.terms import term_id, terms
 from harkback_server.recall.hits import Allowed
 from harkback_server.recall.probe import Probe
 
@@ -176,6 +176,6 @@ def _chance(signals: tuple[float, ...], weights: Sequence[float], extra: float =
 
 @lru_cache(maxsize=1 << 14)
 def _read_key(key: str) -> _Key:
-    ids = term_ids(term for term in terms(key) if not term.isdigit())
-    rarity = load_lexicon().look_up(ids)[0]
-    return _Key(ids.tolist(), ids[rarity >= _RARE_WORD].tolist(), float(rarity.max(initial=0)))
+    ids = [term_id(term) for term in terms(key) if not term.isdigit()]
+    rarity = {id: load_lexicon().rarity_of(id) for id in ids}
+    return _Key(ids, [id for id in ids if rarity[id] >= _RARE_WORD], max(rarity.values(), default=0))
