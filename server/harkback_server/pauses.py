@@ -11,7 +11,7 @@ from harkback_server.right_of_way import quiet_seconds
 
 # A Recall lets go of the interpreter lock dozens of times, and each time a busy thread may keep it this long.
 _SWITCH_SECONDS = 0.0002
-_THRESHOLDS = (2_000, 2, 2)  # so that even a full collection sees only some tens of thousands of objects
+_THRESHOLDS = (700, 1, 1)  # so that even a full collection sees only some thousands of objects
 _LOOK_SECONDS = 600.0
 _QUIET_SECONDS = 30.0
 _LONGEST_BETWEEN_SWEEPS = 86_400.0

@@ -5,8 +5,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-# Under a steady stream of requests, each other thread still gets a slice this often.
-_LONGEST_WAIT_SECONDS = 0.05
+# Once requests have followed one another for this long with no gap, each other thread gets slices.
+_BURST_SECONDS = 0.25
+_BETWEEN_SLICES_SECONDS = 0.025
 _SLICE_SECONDS = 0.002  # of its own processor time, however often it offers to give way
 
 
@@ -19,12 +20,14 @@ _changed = threading.Condition()
 _live = 0
 _blocked = 0  # live requests that wait for a lock, whose holder must then not wait for them
 _this_thread = _Thread()
-_ended_at = time.monotonic()
+_began_at = _ended_at = time.monotonic()
 
 
 def claim_right_of_way() -> None:
-    global _live
+    global _live, _began_at
     with _changed:
+        if not _live:
+            _began_at = time.monotonic()
         _live += 1
 
 
@@ -60,7 +63,8 @@ def give_way() -> None:
     """Call it between slices of about a millisecond. Any lock that is held must be a `SharedLock`."""
     if _live and not _this_thread.is_live and time.thread_time() >= _this_thread.slice_ends:
         with _changed:
-            if not _changed.wait_for(lambda: _live <= _blocked, _LONGEST_WAIT_SECONDS):
+            seconds = max(_began_at + _BURST_SECONDS - time.monotonic(), _BETWEEN_SLICES_SECONDS)
+            if not _changed.wait_for(lambda: _live <= _blocked, seconds):
                 _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS
 
 

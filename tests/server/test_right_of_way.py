@@ -20,7 +20,7 @@ def live_request():
 
 def test_work_in_tiny_steps_gets_done_under_a_request_that_never_ends(live_request):
     def work():
-        for _ in range(2000):  # 100 s, if each step waited
+        for _ in range(2000):  # 50 s, if each step waited
             give_way()
 
     worker = threading.Thread(target=work, daemon=True)
@@ -31,7 +31,7 @@ def test_work_in_tiny_steps_gets_done_under_a_request_that_never_ends(live_reque
 
 
 def test_work_does_not_give_way_to_a_request_that_waits_for_its_lock(live_request, monkeypatch):
-    monkeypatch.setattr("harkback_server.right_of_way._LONGEST_WAIT_SECONDS", 3600)
+    monkeypatch.setattr("harkback_server.right_of_way._BURST_SECONDS", 3600)
     lock, held = SharedLock(), threading.Event()
 
     def work():

@@ -253,8 +253,7 @@ class Indexer:
                 self._running[stage] -= 1
                 self._schedule(user_key)
                 self._changed.notify_all()
-                is_last = not any((user_key, other) in self._claimed for other in self._reached)
-            if not failure and (is_last or up_to - after > _FEW_CHANGES):
+            if not failure:
                 self._on_progress(user_key)
 
     def _advance(self, user_key: int, stage: Stage, after: int, up_to: int) -> int:
