@@ -28,6 +28,7 @@ def short_pauses() -> Iterator[None]:
     gc.set_threshold(*_THRESHOLDS)
     gc.freeze()
     gc.collect()  # the collector paces full collections by how much survived the last
+    gc.enable()
     gc.callbacks.append(_set_survivors_aside)
     threading.Thread(target=_sweep_when_quiet, args=(stopping,), name="harkback-sweeper", daemon=True).start()
     try:

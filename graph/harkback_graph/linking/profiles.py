@@ -8,6 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from harkback_graph.entities import LISTED_CONFIDENCE, THING, Form, Gender, Mention
 from harkback_graph.mentions.name_extent import NAME_ENDINGS, STREET_WORDS
@@ -94,8 +95,9 @@ class Profiles:
 
     def learn(self, number: int, mention: Mention) -> None:
         if self._keep_turns:
-            numbers = self.turns.setdefault(mention.entity, array("q"))
-            if not numbers or numbers[-1] != number:
+            if (numbers := self.turns.get(mention.entity)) is None:
+                self.turns[mention.entity] = array("q", [number])
+            elif numbers[-1] != number:
                 numbers.append(number)
         if mention.form == Form.TERM and mention.type == THING:
             self._terms[_term_key(mention.key)] = mention.entity
@@ -188,6 +190,7 @@ def short_forms(name: str, profile: Profile) -> tuple[str, ...]:
     return ()
 
 
+@lru_cache(maxsize=1 << 15)
 def _term_key(key: str) -> str:
     """Doubled letters make no difference to a phrase, as a recogniser cannot hear them."""
     return _DOUBLED.sub(r"\1", singular(key)) if " " in key else singular(key)

@@ -1,6 +1,7 @@
 """`harkback serve`."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -27,6 +28,8 @@ def serve(
 ) -> None:
     """Run the service until it gets SIGTERM or Ctrl-C."""
     settings = read_settings(config, assignments, data=data, listen=listen)
+
+    gc.disable()  # until `short_pauses`: loading makes many objects and little garbage
 
     from harkback_server.access.keyring import Keyring
     from harkback_server.data_folder import open_journal

@@ -20,13 +20,13 @@ class Column(Generic[_Scalar]):
 
     @property
     def nbytes(self) -> int:
-        return self._room.nbytes
+        return self.values.nbytes  # the system gives memory only to the room that has been written
 
     def grow(self, count: int) -> NDArray[_Scalar]:
         """Adds zeros, and returns them to be filled."""
         start = len(self.values)
         if start + count > len(self._room):
-            self._room = np.zeros((start + count + start // 4, *self._room.shape[1:]), self._room.dtype)
+            self._room = np.zeros((start + count + start, *self._room.shape[1:]), self._room.dtype)
             self._room[:start] = self.values
         self.values = self._room[: start + count]
         return self.values[start:]

@@ -179,8 +179,9 @@ class Indexer:
                     self._reached[stage] = reached
                 self._paused[stage] -= resume
                 self._changed.notify_all()
-                for user_key in self._latest:
-                    self._schedule(user_key)
+                for user_key, seq in self._latest.items():
+                    if resume or reached.get(user_key, 0) < seq:
+                        self._schedule(user_key)
 
     def _start_thread(self, work: Callable[[], None]) -> None:
         self._threads.append(threading.Thread(target=work, name="harkback-indexer", daemon=True))

@@ -1,11 +1,12 @@
 """Embedded Qdrant, with each open index in a child process.
 
-The engine holds the interpreter lock through each call: 10 ms to save, and a second to open a million points.
+The engine holds the interpreter lock through each call: 10 ms to save, and seconds to open a million points.
 """
 
 import fcntl
 import os
 import shutil
+import threading
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 from harkback_server.child_process import ChildDiedError, ChildProcess
 from harkback_server.right_of_way import SharedLock
 from harkback_server.vectors.index import VectorIndex, Vectors, VectorStore
-from harkback_server.vectors.shard import Shard, create_shard, open_shard
+from harkback_server.vectors.shard import Shard, create_shard, is_whole, mark_damaged, open_shard
 
 T = TypeVar("T")
 
@@ -26,14 +27,27 @@ class EmbeddedIndex(VectorIndex):
         self._process = ChildProcess()
         self._lock = SharedLock()
 
-    def start(self, opening: Callable[..., bool], *arguments: object) -> bool:
-        is_open = False
+    def create(self, folder: Path, width: int) -> None:
         try:
-            is_open = self._process.run(opening, *arguments)
-        finally:
-            if not is_open:
+            self._process.run(_create, folder, width)
+        except BaseException:
+            self._process.close()
+            raise
+
+    def open(self, folder: Path) -> None:
+        """Returns at once, so that the service can start. If it fails, so does each later call."""
+
+        def wait() -> None:
+            try:
+                self._process.run(_open, folder)
+            except Exception:  # the engine raises nothing narrower
                 self._process.close()
-        return is_open
+                mark_damaged(folder)
+            finally:
+                self._lock.release()
+
+        self._lock.acquire()
+        threading.Thread(target=wait, name="harkback-vectors-opening", daemon=True).start()
 
     def add(self, user_key: int, by_turn: Mapping[int, Vectors]) -> None:
         if by_turn:
@@ -77,14 +91,15 @@ class EmbeddedStore(VectorStore):
         self.folder = folder
 
     def open(self, name: str) -> EmbeddedIndex | None:
-        with suppress(ChildDiedError):
-            if (self.folder / name).is_dir() and (index := EmbeddedIndex()).start(_open, self.folder / name):
-                return index
-        return None
+        if not is_whole(self.folder / name):
+            return None
+        index = EmbeddedIndex()
+        index.open(self.folder / name)
+        return index
 
     def create(self, name: str, width: int) -> EmbeddedIndex:
         index = EmbeddedIndex()
-        index.start(_create, self.folder / name, width)
+        index.create(self.folder / name, width)
         return index
 
     def destroy(self, name: str) -> None:
@@ -100,16 +115,14 @@ class EmbeddedStore(VectorStore):
 _held: list[Shard] = []
 
 
-def _open(folder: Path) -> bool:
+def _open(folder: Path) -> None:
     _lock_until_exit(folder)
-    _held.extend(filter(None, [open_shard(folder)]))
-    return bool(_held)
+    _held.append(open_shard(folder))
 
 
-def _create(folder: Path, width: int) -> bool:
+def _create(folder: Path, width: int) -> None:
     _held.append(create_shard(folder, width))
     _lock_until_exit(folder)
-    return True
 
 
 def _lock_until_exit(folder: Path) -> None:

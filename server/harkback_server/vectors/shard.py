@@ -20,6 +20,7 @@ from harkback_server.vectors.index import (
 )
 
 _SIZES = "sizes.json"
+_BLOCKS_WORTH_READING = 2048  # of 512 bytes; most of its files are sparse
 _LEAST_FREE_BYTES = 64 << 20
 
 
@@ -67,15 +68,27 @@ class Shard(PointIndex):
         return [cast(UUID, point.id) for point in self._shard.search(request)]
 
 
-def open_shard(folder: Path) -> Shard | None:
-    """None if it is missing or damaged."""
+def is_whole(folder: Path) -> bool:
+    """Whether it has been saved, and no file has been lost or cut short since."""
     try:
         sizes = json.loads((folder / _SIZES).read_text())
-        if any((folder / file).stat().st_size < size for file, size in sizes.items()):
-            return None
-        return Shard(edge.EdgeShard.load(str(folder)), folder)
-    except Exception:  # the engine raises nothing narrower
-        return None
+        return all((folder / file).stat().st_size >= size for file, size in sizes.items())
+    except (OSError, ValueError, AttributeError, TypeError):
+        return False
+
+
+def mark_damaged(folder: Path) -> None:
+    (folder / _SIZES).unlink(missing_ok=True)
+
+
+def open_shard(folder: Path) -> Shard:
+    # The engine would read its files a page at a time, which took 40 s for a million turns and not 2.
+    for path in folder.rglob("*"):
+        if path.stat().st_blocks > _BLOCKS_WORTH_READING:
+            with path.open("rb") as file:
+                while file.read(1 << 20):
+                    pass
+    return Shard(edge.EdgeShard.load(str(folder)), folder)
 
 
 def create_shard(folder: Path, width: int) -> Shard:

@@ -122,7 +122,8 @@ class VectorStage(Stage):
                 some = kept_vectors(connection, user_key, self._model, self._width, *window)
             kept += sum(map(len, some.values()))
             give_way()
-        return self._working_index().count(user_key) != kept
+        index = self._working_index()
+        return not _answers(index) or index.count(user_key) != kept
 
     def rebuild(self) -> None:
         """Builds a new index and swaps it in. A server's index starts empty, and the indexer fills it."""
@@ -139,7 +140,7 @@ class VectorStage(Stage):
                     index: VectorIndex | None = self._store.open(name)
                 else:
                     index = self._store.create(name, self._width)
-                if index is None:
+                if index is None or not _answers(index):
                     raise UnavailableError("the new vector index cannot be opened")
                 with self._indexer.paused(self), self._saving:
                     self._adopt(index, name, reached)
@@ -234,6 +235,14 @@ class VectorStage(Stage):
     @property
     def index_name(self) -> str:
         return self._index_name
+
+
+def _answers(index: VectorIndex) -> bool:
+    try:
+        index.count(0)
+    except ChildDiedError:
+        return False
+    return True
 
 
 def _new_name() -> str:
