@@ -1,4 +1,4 @@
-"""Recall and Remember while a purge builds the vector index and the graph afresh and rewrites the journal."""
+"""Recall and Remember while a purge builds the vector index and the graph afresh."""
 
 import itertools
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from bench.measuring import Row, figure, milliseconds, spread
+from bench.scale.sizes import TURNS_A_USER
 from bench.stores.shelf import Shelf, user_name
 from tests.servers import Server
 
@@ -13,10 +14,10 @@ _ACTIVE_USERS = 20
 
 
 def during_a_purge(shelf: Shelf, most: int) -> Iterator[Row]:
-    turns = min(most, 100_000)
+    turns = most
     users = [user_name(number) for number in range(1, _ACTIVE_USERS + 1)]
     with (
-        shelf.copy(turns, turns // 1_000) as folder,
+        shelf.copy(turns, turns // TURNS_A_USER) as folder,
         Server(folder).start() as server,
         server.client(timeout=3600) as client,
         ThreadPoolExecutor() as threads,
@@ -46,6 +47,6 @@ def during_a_purge(shelf: Shelf, most: int) -> Iterator[Row]:
             f"{spread(recalls.result(), (50, 95, 99, 100))} ms",
         )
         yield (
-            "the longest `Remember` meanwhile, which waits for `VACUUM`",
+            "the longest `Remember` meanwhile",
             f"{figure(max(writes.result()))} ms",
         )

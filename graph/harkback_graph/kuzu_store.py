@@ -6,7 +6,7 @@ Everything else goes in as Arrow tables. `COPY` forces a checkpoint, so it serve
 
 import importlib.util  # noqa: F401  Kuzu uses it without importing it.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any
@@ -139,8 +139,13 @@ class KuzuStore:
             counts[name] = self._session.rows(f"MATCH {pattern} RETURN count(*){extremes}")[0][0]
         return counts
 
-    def close(self) -> None:
-        self._session.close()
+    def close(self, keep: bool = True) -> None:
+        """Kuzu would checkpoint as it closes, and then it holds the interpreter lock."""
+        try:
+            with suppress(StoreError):
+                self._session.run("CHECKPOINT" if keep else "CALL force_checkpoint_on_close = false")
+        finally:
+            self._session.close()
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:

@@ -175,7 +175,7 @@ class GraphStage(Stage):
             old, self._store = self._store, None
             if old:
                 with suppress(StoreError):
-                    old.close()
+                    old.close(keep=False)
             self._files.replace_live()
             self._adopt(self._files.open())
         self._waiting.update(users_behind(self.journal, self._progress))

@@ -2,11 +2,12 @@
 
 import os
 import shutil
-import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+import apsw
 
 from harkback_server.errors import SetupError
 from harkback_server.journal.migrate import FORMAT_VERSION, newer_format
@@ -39,15 +40,18 @@ def damage_in(journal: Path) -> str:
             [(verdict,)] = connection.execute("PRAGMA integrity_check(1)")
     except SetupError as error:
         return str(error.__cause__)
-    return newer_format(int(version)) if int(version) > FORMAT_VERSION else "" if verdict == "ok" else verdict
+    if int(version) > FORMAT_VERSION:
+        return newer_format(int(version))
+    return "" if verdict == "ok" else str(verdict)
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[sqlite3.Connection]:
+def _reading(path: Path) -> Iterator[apsw.Connection]:
     try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+        with closing(apsw.Connection(str(path))) as connection:
+            connection.set_busy_timeout(60_000)
             yield connection
-    except sqlite3.Error as error:
+    except apsw.Error as error:
         raise SetupError(f"cannot copy {path}: {error}") from error
 
 

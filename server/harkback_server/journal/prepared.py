@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, cast
 
+import apsw
 from sqlalchemy import Connection, Delete, Insert, Select, Update
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.compiler import SQLCompiler
+
+from harkback_server.journal import sqlite_driver
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete
 
@@ -56,15 +59,13 @@ class Prepared:
             run_on_sqlite(connection, compiled.string, {**constants, **values})
 
 
-def run_on_sqlite(
-    connection: Connection, sql: str, values: Mapping[str, object] | tuple[()] = ()
-) -> list[Any]:
+def run_on_sqlite(connection: Connection, sql: str, values: Any = None) -> list[Any]:
     """It fails as SQLAlchemy would."""
-    driver = cast(sqlite3.Connection, connection.connection.dbapi_connection)
+    driver = cast(sqlite_driver.Connection, connection.connection.dbapi_connection).apsw
     try:
         return driver.execute(sql, values).fetchall()
-    except sqlite3.Error as error:
-        raise DBAPIError.instance(sql, None, error, sqlite3.Error) from error
+    except apsw.Error as error:
+        raise DBAPIError.instance(sql, None, sqlite_driver.as_sqlite3(error), sqlite3.Error) from error
 
 
 @cache

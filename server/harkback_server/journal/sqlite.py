@@ -1,23 +1,27 @@
 """The journal in a file of the data folder."""
 
-import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import OperationalError
 
-from harkback_server.child_process import ChildProcess
 from harkback_server.errors import UnavailableError
+from harkback_server.journal import sqlite_driver
 from harkback_server.journal.database import Journal, Owner
 from harkback_server.journal.prepared import run_on_sqlite
-from harkback_server.journal.vacuum import vacuum
-from harkback_server.right_of_way import SharedLock
+from harkback_server.right_of_way import SharedLock, give_way
 
+_BUSY_MILLISECONDS = 60_000
+_PAGES_FREED_AT_ONCE = 512
+_PATIENCE_SECONDS = 120.0  # with a read that is older than a deletion
 _PRAGMAS = (
+    f"busy_timeout = {_BUSY_MILLISECONDS}",
     "journal_mode = WAL",
     "synchronous = FULL",  # a commit is on the disk before it is acknowledged
     "foreign_keys = ON",
@@ -33,14 +37,13 @@ class SqliteJournal(Journal):
     def __init__(self, path: Path) -> None:
         engine = create_engine(
             URL.create("sqlite", database=str(path)),
-            # The driver would begin transactions late and never for reads; we begin them ourselves.
-            connect_args={"isolation_level": None, "timeout": 60},
+            module=sqlite_driver.MODULE,
+            creator=partial(_connect, path),
             hide_parameters=True,
             pool_size=16,
             max_overflow=-1,
             pool_use_lifo=True,
         )
-        event.listen(engine, "connect", _configure)
         super().__init__(engine)
         self.path = path
         self._writer = SharedLock()  # SQLite's own wait for its lock polls; this hands over at once
@@ -55,15 +58,38 @@ class SqliteJournal(Journal):
             return self._claims.setdefault((user_key, work), threading.Lock())
 
     def scrub(self) -> None:
-        """Writes wait meanwhile; reads go on."""
-        with closing(ChildProcess()) as child, self._writer:
-            if failure := child.run(vacuum, str(self.path)):
-                raise UnavailableError(f"the journal cannot be scrubbed: {failure}")
+        """Deleted rows are zeroed as they go, and only the log still holds them. Writes go on meanwhile."""
+        while self._give_back_some_pages():
+            give_way()
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not self._empty_the_log():
+            if time.monotonic() > deadline:
+                raise UnavailableError("the journal cannot be scrubbed: a long read is holding its log")
+            time.sleep(0.2)
 
     def damage(self) -> str:
         with self.read() as connection:
             verdict: str = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
         return "" if verdict == "ok" else verdict
+
+    def _give_back_some_pages(self) -> bool:
+        with self.write() as connection:
+            [(before,)] = run_on_sqlite(connection, "PRAGMA freelist_count")
+            run_on_sqlite(connection, f"PRAGMA incremental_vacuum({_PAGES_FREED_AT_ONCE})")
+            [(left,)] = run_on_sqlite(connection, "PRAGMA freelist_count")
+        return bool(0 < left < before)
+
+    def _empty_the_log(self) -> bool:
+        try:
+            with self._engine.connect() as connection:
+                connection.detach()  # its wait is changed
+                run_on_sqlite(connection, "PRAGMA busy_timeout = 20")
+                run_on_sqlite(connection, "PRAGMA wal_checkpoint(PASSIVE)")  # the bulk, which stops nobody
+                with self._writer:
+                    [(busy, *_)] = run_on_sqlite(connection, "PRAGMA wal_checkpoint(TRUNCATE)")
+        except OperationalError as error:
+            raise UnavailableError(f"the journal cannot be scrubbed: {self._cause(error)}") from error
+        return not busy
 
     def _begin_read(self, connection: Connection) -> None:
         run_on_sqlite(connection, "BEGIN")
@@ -78,6 +104,7 @@ class SqliteJournal(Journal):
         return str(error.orig)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def _connect(path: Path) -> sqlite_driver.Connection:
+    # It has to come before anything else is written, and on a later connection it would wait for writers.
+    first = ["auto_vacuum = INCREMENTAL"] if not (path.exists() and path.stat().st_size) else []
+    return sqlite_driver.Connection(path, (f"PRAGMA {pragma}" for pragma in (*first, *_PRAGMAS)))
