@@ -37,12 +37,19 @@ def status_megabytes(status: str, field: str) -> float:
 
 
 def megabytes(pids: Iterable[int], field: str = "VmRSS") -> float:
-    return sum(status_megabytes(Path(f"/proc/{pid}/status").read_text(), field) for pid in pids)
+    return sum(status_megabytes(_read_if_alive(Path(f"/proc/{pid}/status")), field) for pid in pids)
+
+
+def _read_if_alive(path: Path) -> str:
+    try:
+        return path.read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return ""
 
 
 def children(pid: int) -> list[int]:
     lists = Path(f"/proc/{pid}/task").glob("*/children")
-    return [int(child) for each in lists for child in each.read_text().split()]
+    return [int(child) for each in lists for child in _read_if_alive(each).split()]
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:

@@ -13,8 +13,9 @@ import urllib.request
 from pathlib import Path
 
 from bench.faults import SAYINGS
-from bench.measuring import children, disk_megabytes, megabytes
+from bench.measuring import MB, children, megabytes, print_table
 from harkback import Client, Turn
+from harkback_server.data_folder import storage_bytes
 from tests.cluster import free_port
 from tests.servers import Server
 
@@ -39,6 +40,15 @@ def one_call(client: Client, number: int, chance: random.Random) -> None:
         client.delete_user(user)
 
 
+def sample(server: Server) -> dict[str, float]:
+    pid, disk = server.process.pid, storage_bytes(server.data)
+    return {
+        "memory: the server": megabytes([pid], "RssAnon"),
+        "memory: its children": megabytes(children(pid), "RssAnon"),
+        **{f"disk: {store}": disk.get(store, 0) / MB for store in ("journal", "vectors", "graph", "records")},
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
@@ -51,26 +61,27 @@ def main() -> None:
         f"metrics_listen={metrics}",
         "erasure.within_minutes=10",
     )
-    samples: list[tuple[float, float, float]] = []
+    samples: list[dict[str, float]] = []
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")).start(*settings) as server:
-        pid, ends = server.process.pid, time.monotonic() + seconds
+        ends = time.monotonic() + seconds
         with server.client() as client:
             while time.monotonic() < ends:
                 one_call(client, len(samples), chance)
-                disk = disk_megabytes(server.data)
-                samples.append((megabytes([pid], "RssAnon"), megabytes(children(pid), "RssAnon"), disk))
+                samples.append(sample(server))
             assert not client.check(dry_run=True).findings
             assert not client.status().problems
         page = urllib.request.urlopen(f"http://{metrics}/metrics").read().decode()
         [checkpoints] = re.findall(r"^harkback_graph_checkpoints_total (\d+)", page, re.MULTILINE)
         errors = server.log.read_text().count('"level": "error"')
     print(f"{len(samples)} calls, {checkpoints} checkpoints of Kuzu, {errors} errors in the log.")
-    print("Medians in MB, for each sixth of the run:")
     sixths = [samples[n * len(samples) // 6 : (n + 1) * len(samples) // 6] for n in range(6)]
-    for place, name in enumerate(("server", "child processes", "disk")):
-        print(
-            f"{name:16}", *(f"{statistics.median(sample[place] for sample in part):7.0f}" for part in sixths)
-        )
+    print_table(
+        ["Median MB in each sixth", *"123456"],
+        (
+            [name, *(round(statistics.median(each[name] for each in part)) for part in sixths)]
+            for name in samples[0]
+        ),
+    )
 
 
 if __name__ == "__main__":

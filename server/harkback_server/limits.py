@@ -25,7 +25,7 @@ class Limits(SettingsGroup):
     request_mib: int = Field(default=32, ge=1, le=2047)
     """One request, or one message of a stream."""
     request_turns: int = Field(default=10_000, ge=1)
-    """Turns, or ids of turns, in one request."""
+    """Turns in one request, or the items of any other list in it."""
     topics: int = Field(default=16, ge=1)
     """Topics in one `Recall`."""
     hops: int = Field(default=6, ge=0)

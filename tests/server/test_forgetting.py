@@ -1,5 +1,6 @@
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from harkback_server.embedded import embedded
 from harkback_server.journal.calls import store_turns
 from harkback_server.journal.migrate import migrate
 from harkback_server.journal.sqlite import SqliteJournal
+from harkback_server.journal.turns import count_turns
 from harkback_server.journal.users import delete_user, ensure_user
 from harkback_server.turns import Turn as StoredTurn
 from harkback_server.turns import UserName
@@ -124,6 +126,33 @@ def test_rows_that_sqlite_moved_between_pages_leave_no_copy(tmp_path):
     journal.scrub()
     assert files_holding(tmp_path, *gone) == []
     assert files_holding(tmp_path, "<u47>")
+    journal.close()
+
+
+def test_a_scrub_waits_for_an_old_read_lets_writes_through_and_gives_the_space_back(tmp_path):
+    journal = SqliteJournal(tmp_path / "journal.db")
+    migrate(journal)
+
+    def remember(user_id, text):
+        with journal.write() as connection:
+            key = ensure_user(connection, UserName("t", user_id)).key
+            store_turns(connection, key, "c", [StoredTurn("c", str(n), text, n) for n in range(500)])
+        return key
+
+    doomed = remember("ann", "zopralimab " * 1000)
+    with ThreadPoolExecutor() as threads:
+        with journal.read() as old_read:
+            assert count_turns(old_read, doomed) == 500
+            with journal.write() as connection:
+                delete_user(connection, doomed)
+            scrubbing = threads.submit(journal.scrub)
+            time.sleep(0.3)
+            remember("bea", "I keep bees.")
+            assert not scrubbing.done()
+        scrubbing.result()
+
+    assert files_holding(tmp_path, "zopralimab") == []
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 1_000_000
     journal.close()
 
 

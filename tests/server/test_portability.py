@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -85,6 +86,13 @@ def test_a_windows_copy_imports_and_an_existing_user_is_left_alone(client, origi
     assert client.import_user(io.BytesIO(saved), user_id=user).turn_count == 5
     with pytest.raises(HarkbackError, match="that user exists"):
         client.import_user(io.BytesIO(saved))
+
+
+def test_a_fact_dated_past_any_calendar_is_refused(client, original, user):
+    changed, count = re.subn(rb'"true_at":\d+', b'"true_at":9000000000000000000', exported(client, original))
+    assert count
+    with pytest.raises(HarkbackError, match="true_at"):
+        client.import_user(io.BytesIO(changed), user_id=user)
 
 
 @settings(max_examples=15)

@@ -1,8 +1,11 @@
 import gc
+import threading
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 from harkback_server.turns import DEFAULT_TENANT, UserName
-from harkback_server.working_set import WorkingSets
+from harkback_server.working_set import WorkingSet, WorkingSets
 
 
 def touch(working_sets, user):
@@ -47,3 +50,30 @@ def test_a_dropped_working_set_is_freed_without_the_collector(running, client, u
         assert [part() for part in parts] == [None] * 3
     finally:
         gc.enable()
+
+
+def test_callers_who_wait_for_a_long_load_leave_the_live_threads_to_others(
+    running, client, user, monkeypatch
+):
+    other = f"{user}-other"
+    client.remember(user, "call", ["One.", "Two.", "My sister is Orla."])
+    client.remember(other, "call", ["My brother is Tam."])
+    monkeypatch.setattr("harkback_server.working_set._CHANGES_AT_ONCE", 2)
+    loading, may_finish, read_history = threading.Event(), threading.Event(), WorkingSet._read_history
+
+    def slowly(working_set, connection, stored):
+        if stored.name.id == user:
+            loading.set()
+            may_finish.wait(60)
+        read_history(working_set, connection, stored)
+
+    monkeypatch.setattr(WorkingSet, "_read_history", slowly)
+    with ThreadPoolExecutor(8) as threads:
+        waiting = [threads.submit(client.recall, user, "my sister", min_confidence=0) for _ in range(8)]
+        loading.wait(60)
+        time.sleep(0.2)  # for the rest to arrive
+        try:
+            assert "Tam" in client.recall(other, "my brother", min_confidence=0, timeout=10).context
+        finally:
+            may_finish.set()
+        assert all("Orla" in each.result().context for each in waiting)

@@ -1,5 +1,6 @@
 """Checks a request's JSON, finds each record's key and packs the records. Runs in a child process."""
 
+import itertools
 from collections.abc import Sequence
 from decimal import Decimal
 from hashlib import blake2b
@@ -29,10 +30,9 @@ def read_batches(
     With no `key_field` the records decide it. With `demand_key`, a record without one is an error.
     """
     try:
+        if len(text) > 2 * most:
+            _count_records(text, most)
         top = msgspec.json.decode(text, type=list[msgspec.Raw] | plaid.Response)
-        parts = [top] if isinstance(top, list) else [top.records, top.removed or (), top.accounts or ()]
-        if (count := sum(map(len, parts))) > most:
-            raise InvalidInputError(f"{count:,} records is over the limit of {most:,} a request", "json")
         if isinstance(top, list):
             return [_batch(top, key_field, demand_key, nesting)]
         if not top.is_one:
@@ -50,6 +50,19 @@ def read_batches(
         raise InvalidInputError(f"not valid JSON: {error}", "json") from None
     except RecursionError:
         raise _too_deep(nesting) from None
+
+
+def _count_records(text: bytes, most: int) -> None:
+    """Stops at the first record too many, however many follow."""
+    count = itertools.count(1)
+
+    class Counted(msgspec.Struct, gc=False):
+        def __post_init__(self) -> None:
+            if next(count) > most:
+                raise InvalidInputError(f"it has more records than the limit of {most:,} a request", "json")
+
+    lists = [(name, list[Counted] | None, None) for name in plaid.Response.__struct_fields__]
+    msgspec.json.decode(text, type=list[Counted] | msgspec.defstruct("Response", lists))  # type: ignore[arg-type]
 
 
 def _batch(

@@ -9,17 +9,19 @@ import inspect
 import re
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from harkback_server import metrics
 from harkback_server.access.grant import Scope
 from harkback_server.rpc.caller import Caller, Gate
+from harkback_server.rpc.decoding import SMALL_REQUEST, decode
 from harkback_server.rpc.lanes import Lane
 from harkback_server.rpc.status import status_of
 
@@ -43,77 +45,92 @@ def rpc(scope: Scope, lane: Lane = Lane.READ) -> Callable[[F], F]:
 
 def service_handler(service: ServiceDescriptor, servicer: object, gate: Gate) -> grpc.GenericRpcHandler:
     handlers = {
-        method.name: _method_handler(method, getattr(servicer, _snake_case(method.name)), gate)
+        method.name: _Method(method, getattr(servicer, _snake_case(method.name)), gate).handler()
         for method in service.methods
     }
     return grpc.method_handlers_generic_handler(service.full_name, handlers)
 
 
-def _method_handler(method: MethodDescriptor, function: Any, gate: Gate) -> "grpc.RpcMethodHandler[Any, Any]":
-    terms: _Terms = function.terms
-    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-    seconds = metrics.REQUEST_SECONDS.labels(method.name)
+class _Method:
+    def __init__(self, method: MethodDescriptor, function: Any, gate: Gate) -> None:
+        self._method, self._function, self._gate = method, function, gate
+        self._terms: _Terms = function.terms
+        self._is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+        self._seconds = metrics.REQUEST_SECONDS.labels(method.name)
 
-    @asynccontextmanager
-    async def admitted(context: Context) -> AsyncIterator[Caller]:
-        started, caller = time.perf_counter(), None
+    def handler(self) -> "grpc.RpcMethodHandler[Any, Any]":
+        method = self._method
+        sides = ("stream" if many else "unary" for many in (method.client_streaming, method.server_streaming))
+        handler: grpc.RpcMethodHandler[Any, Any] = getattr(grpc, f"{'_'.join(sides)}_rpc_method_handler")(
+            self._handle, response_serializer=GetMessageClass(method.output_type).SerializeToString
+        )
+        return handler
+
+    async def _handle(self, sent: Any, context: Context) -> object:
+        started = time.perf_counter()
         try:
-            await _refresh_keys(gate)
-            caller = Caller(gate, context)
-            caller.require(terms.scope)
-            yield caller
+            return await self._admit(sent, context)
         except Exception as error:
-            code, message, trailers = status_of(error, method.name)
-            metrics.REQUEST_ERRORS.labels(method.name, code.name).inc()
-            await context.abort(code, message, trailers)
+            code, message, trailers = status_of(error, self._method.name)
+            _drop_traces(error)
         finally:
-            seconds.observe(time.perf_counter() - started)
-            if caller:
-                caller.waiting = False
+            self._seconds.observe(time.perf_counter() - started)
+        metrics.REQUEST_ERRORS.labels(self._method.name, code.name).inc()
+        del sent  # the abort's own trace holds this frame
+        return await context.abort(code, message, trailers)
 
-    def received(request: Any) -> Any:
-        return _with_fresh_keys(request, gate) if method.client_streaming else request
+    async def _admit(self, sent: Any, context: Context) -> object:
+        """A request is decoded only once its key has been checked."""
+        await _refresh_keys(self._gate)
+        caller = Caller(self._gate, context)
+        try:
+            caller.require(self._terms.scope)
+            many = self._method.client_streaming
+            request = self._read_each(sent, caller) if many else await self._read(sent, caller)
+            if not self._method.server_streaming:
+                return await self._answer(request, caller)
+            await self._answer_with_stream(request, caller, context)
+            return None
+        finally:
+            caller.waiting = False
 
-    async def answer(request: object, context: Context) -> object:
-        request = received(request)
-        async with admitted(context) as caller:
-            return await (
-                function(request, caller) if is_async else caller.run(terms.lane, function, request, caller)
-            )
+    async def _answer(self, request: object, caller: Caller) -> object:
+        if self._is_async:
+            return await self._function(request, caller)
+        return await caller.run(self._terms.lane, self._function, request, caller)
 
-    async def answer_with_stream(request: object, context: Context) -> None:
-        request = received(request)
-        async with admitted(context) as caller:
-            if is_async:
-                async with aclosing(function(request, caller)) as responses:
-                    async for response in responses:
-                        await context.write(response)
-            else:
-                blocking = await caller.run(terms.lane, function, request, caller)
-                while (response := await caller.go_on(terms.lane, next, blocking, None)) is not None:
+    async def _answer_with_stream(self, request: object, caller: Caller, context: Context) -> None:
+        if self._is_async:
+            async with aclosing(self._function(request, caller)) as responses:
+                async for response in responses:
                     await context.write(response)
+        else:
+            blocking = await caller.run(self._terms.lane, self._function, request, caller)
+            while (response := await caller.go_on(self._terms.lane, next, blocking, None)) is not None:
+                await context.write(response)
 
-    sides = "_".join(
-        "stream" if many else "unary" for many in (method.client_streaming, method.server_streaming)
-    )
-    handler: grpc.RpcMethodHandler[Any, Any] = getattr(grpc, f"{sides}_rpc_method_handler")(
-        answer_with_stream if method.server_streaming else answer,
-        request_deserializer=GetMessageClass(method.input_type).FromString,
-        response_serializer=GetMessageClass(method.output_type).SerializeToString,
-    )
-    return handler
+    async def _read(self, data: bytes, caller: Caller) -> Message:
+        if len(data) <= SMALL_REQUEST:
+            return decode(data, self._method.input_type, self._gate.limits)
+        return await caller.go_on(Lane.READ, decode, data, self._method.input_type, self._gate.limits)
+
+    async def _read_each(self, stream: AsyncIterator[bytes], caller: Caller) -> AsyncIterator[Message]:
+        async for data in stream:
+            await _refresh_keys(self._gate)
+            yield await self._read(data, caller)
+
+
+def _drop_traces(error: BaseException | None) -> None:
+    """A trace holds the request, and a future holds the trace: a cycle that would keep them for long."""
+    while error:
+        error.__traceback__ = None
+        error = error.__context__
 
 
 async def _refresh_keys(gate: Gate) -> None:
     """So that a check of a key need not wait for another machine on the event loop."""
     if gate.keyring.would_wait:
         await asyncio.to_thread(gate.keyring.refresh)
-
-
-async def _with_fresh_keys(requests: AsyncIterator[object], gate: Gate) -> AsyncIterator[object]:
-    async for request in requests:
-        await _refresh_keys(gate)
-        yield request
 
 
 def _snake_case(name: str) -> str:

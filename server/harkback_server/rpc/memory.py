@@ -133,13 +133,14 @@ class MemoryServicer:
         request_id = wire.read_request_id(request.request_id, self._limits)
         if not request.turns:
             raise InvalidInputError("is required", "turns")
-        digest = "" if all(message.id for message in request.turns) else _digest(request)
         turns: list[Turn] = []
         for place, message in enumerate(request.turns):
-            turn = wire.read_turn(message, call_id, self._limits, f"turns[{place}].")
-            turns.append(turn if turn.id else replace(turn, id=f"{digest}-{place}"))
+            turns.append(wire.read_turn(message, call_id, self._limits, f"turns[{place}]."))
             if place % 64 == 63:
                 give_way()
+        if not all(turn.id for turn in turns):
+            digest = _digest(request)
+            turns = [turn if turn.id else replace(turn, id=f"{digest}-{n}") for n, turn in enumerate(turns)]
         changed = remembering.remember(self._service, name, call_id, turns, time_zone, request_id)
         return pb.RememberResponse(turn_ids=[turn.id for turn in turns], changed_count=changed)
 

@@ -49,6 +49,7 @@ async def serving(service: Service, address: str, is_owner: bool = False) -> Asy
         options=[
             ("grpc.so_reuseport", 0),  # or a second server would silently share the port
             ("grpc.max_receive_message_length", limits.request_mib << 20),
+            ("grpc.http.tarpit", 0),  # or a larger request would wait up to a second for its refusal
             ("grpc.keepalive_time_ms", 30_000),  # finds the streams of clients that have vanished
             ("grpc.http2.max_pings_without_data", 0),
             ("grpc.http2.min_ping_interval_without_data_ms", 10_000),

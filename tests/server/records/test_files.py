@@ -68,6 +68,10 @@ def test_rows_without_a_date_are_kept_where_dates_are_not_the_rule(read):
     assert len(read("task,owner,due\npaint,Bo,2024-01-31\nmow,Al,\nsum up,Cy,\n")) == 3
 
 
+def test_a_day_too_large_for_any_calendar_stays_text(read):
+    assert read("day,n\n99999999999999999999 March 2024,1\n")[0]["day"] == "99999999999999999999 March 2024"
+
+
 def test_ids_stay_text_and_other_types_are_found(read):
     content = "zip,branch,long,n,ok,at,note\n10001,007,12345678901234567890,3,TRUE,2024-01-02 1:05 PM,N/A\n"
     assert list(read(content)[0].values()) == [

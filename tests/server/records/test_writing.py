@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harkback_server.errors import InvalidInputError, LimitReachedError
+from harkback_server.records.batches import read_batches
 from harkback_server.records.writing import Put
 
 
@@ -137,3 +138,14 @@ def test_any_run_of_puts_and_deletes_reads_back_like_a_dictionary(new_owner, ste
             expected = {key: value for key, value in expected.items() if key not in step}
     on_the_wire = {k: str(v) if isinstance(v, int) and v > 2**53 else v for k, v in expected.items()}
     assert dict(owner.rows("SELECT id, v FROM t")) == on_the_wire
+
+
+@pytest.mark.parametrize("layout", ["[%s]", '{"added": [%s], "modified": [], "removed": []}'])
+def test_one_record_too_many_is_refused(layout):
+    def batches(count):
+        records = ",".join(f'{{"transaction_id": "{n}"}}' for n in range(count))
+        return read_batches((layout % records).encode(), None, False, nesting=64, most=5)
+
+    assert len(batches(5)[0].keys) == 5
+    with pytest.raises(InvalidInputError, match="limit of 5"):
+        batches(6)

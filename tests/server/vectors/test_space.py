@@ -1,4 +1,6 @@
 import shutil
+import time
+from contextlib import suppress
 
 import pytest
 from huggingface_hub import hf_hub_download
@@ -88,3 +90,35 @@ def test_with_qdrant_down_the_status_says_so_and_recall_goes_on(tmp_path):
             client.flush()
         assert best(client) == "cello"
         assert "Qdrant" in " ".join(client.status().problems)
+
+
+def recovers(client):
+    assert best(client) == "cello"
+    client.remember("ann", "later", Turn("I have taken up pottery.", id="pots"))
+    for _ in range(100):
+        with suppress(HarkbackError):
+            client.flush()
+            if not client.status().problems:
+                break
+        time.sleep(0.2)
+    assert not client.check(dry_run=True).findings
+
+
+def test_a_killed_qdrant_process_is_replaced(tmp_path):
+    with embedded(tmp_path) as client:
+        tell(client)
+        client.flush()
+        client.running.service.spaces.active.vectors._index._process.kill()
+        recovers(client)
+
+
+def test_an_index_that_cannot_be_opened_is_built_again_while_recall_goes_on(tmp_path):
+    with embedded(tmp_path) as client:
+        tell(client)
+        client.flush()
+    [old] = (tmp_path / "vectors").iterdir()
+    for path in old.rglob("segment.json"):
+        path.write_bytes(b"?" * path.stat().st_size)
+    with embedded(tmp_path) as client:
+        recovers(client)
+    assert not old.exists()
