@@ -142,4 +142,8 @@ SEEDS = {
         'UNWIND ["a"] AS a /* note */ CREATE (:Turn); // note',
     ],
     "user_export": _EXPORTS,
+    "requests": [
+        "\n\x01u\x12\x01c\x22\x0b\n\x01t\x22\x02hi\x2a\x02\x08\x01",
+        "\x1a\x09\n\x07\n\x01n\x12\x02\x32\x00",
+    ],
 }

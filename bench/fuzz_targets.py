@@ -251,6 +251,25 @@ def user_export() -> Check:
     return check
 
 
+def requests() -> Check:
+    from harkback.v1 import call_pb2, graph_pb2, memory_pb2, record_pb2
+    from harkback_server.errors import InvalidInputError
+    from harkback_server.limits import Limits
+    from harkback_server.rpc import decoding
+
+    kinds = (memory_pb2.RememberRequest, call_pb2.StreamCallRequest, graph_pb2.QueryGraphRequest)
+    kinds += (record_pb2.DeleteRecordsRequest,)
+    decoding.SMALL_REQUEST = decoding._SMALL_PART = 0  # so that it reads inputs as short as the fuzzer's
+    limits = Limits(request_turns=50)
+
+    def check(data: bytes) -> None:
+        for kind in kinds:
+            with suppress(InvalidInputError):
+                decoding.decode(data, kind.DESCRIPTOR, limits)
+
+    return check
+
+
 TARGETS: dict[str, Callable[[], Check]] = {
     target.__name__: target
     for target in (
@@ -266,5 +285,6 @@ TARGETS: dict[str, Callable[[], Check]] = {
         context,
         cypher,
         user_export,
+        requests,
     )
 }
