@@ -96,7 +96,7 @@ def record_batches() -> Check:
 
 
 def link_rows() -> Check:
-    from harkback_server.entities.rows import FileFormat, read_rows
+    from harkback_server.cli.rows import FileFormat, read_rows
     from harkback_server.errors import InvalidInputError
 
     def check(data: bytes) -> None:

@@ -9,7 +9,6 @@ are capitalised, so the rules find them without spaCy. `--data` keeps the store 
 import argparse
 import random
 import tempfile
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.measuring import milliseconds
 from harkback import Client, Turn
 from tests.servers import Server
 
@@ -46,11 +46,7 @@ def store_history(client: Client, turns: int) -> None:
 
 
 def report(name: str, call: Callable[[], object], rounds: int) -> None:
-    times = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        call()
-        times.append(1000 * (time.perf_counter() - started))
+    times = [milliseconds(call) for _ in range(rounds)]
     print(f"{name:46} {np.percentile(times, 50):9.1f} {np.percentile(times, 95):9.1f}")
 
 

@@ -6,14 +6,13 @@ python -m bench.records [--records 1000000]
 import argparse
 import json
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from bench.measuring import milliseconds
 from bench.plaid_transactions import transactions
 from bench.record_questions import Payment, answer, questions
 from harkback import Client
@@ -23,12 +22,6 @@ from tests.servers import Server
 USER = "bench"
 BATCH = 5000
 REPEATS = 10
-
-
-def milliseconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return 1000 * (time.perf_counter() - started)
 
 
 def report(what: str, times: list[float]) -> None:

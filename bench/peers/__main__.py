@@ -1,6 +1,6 @@
 """Harkback over gRPC beside mem0, MemPalace and plain Qdrant: the same turns, questions, embedder and cores.
 
-python -m bench.peers FOLDER [--chart docs/images/peers.svg]
+python -m bench.peers FOLDER [--chart docs/images/peers.png]
 
 FOLDER holds recall sets. Each peer is installed into an environment of its own, which is kept in the cache.
 """

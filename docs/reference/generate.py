@@ -132,7 +132,11 @@ def setting_rows(group: BaseModel, prefix: str) -> Iterator[list[str]]:
 def commands() -> Iterator[str]:
     root: Any = get_command(build_app())
     shared = [option for option in root.commands["status"].params if option.name in Where.__annotations__]
-    yield "# Commands\n\nEvery command that talks to the service also takes these options."
+    yield (
+        "# Commands\n\nA `TIME` is ISO 8601. Without an offset it is in the command's `--time-zone`, "
+        "or else in this machine's zone. `import` takes UTC then, so that a file reads alike everywhere."
+    )
+    yield "Every command that talks to the service also takes these options."
     yield from option_table(shared)
     for name, command in root.commands.items():
         for below, each in getattr(command, "commands", {"": command}).items():

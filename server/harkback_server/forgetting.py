@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.journal import users
 from harkback_server.journal.calls import remove_turns
 from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.leftovers import users_with_turns_before
 from harkback_server.journal.requests import is_repeat
 from harkback_server.journal.turns import count_turns, turns_between
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import DAY, STAGING_TENANT, Turn, UserName, current_time
 
 if TYPE_CHECKING:

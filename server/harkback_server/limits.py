@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 from pydantic import Field
 
 from harkback_server.errors import InvalidInputError
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 from harkback_server.turns import NO_CALL, SECOND, UNDATED, Role, Turn
 
 _YEAR_1900, _YEAR_2200 = -2_208_988_800 * SECOND, 7_258_118_400 * SECOND
@@ -25,7 +25,8 @@ class Limits(SettingsGroup):
     request_mib: int = Field(default=32, ge=1, le=2047)
     """One request, or one message of a stream."""
     request_turns: int = Field(default=10_000, ge=1)
-    """Turns in one request, or the items of any other list in it."""
+    """Turns in one request, or the items of any other list in it. A request may have 50 times as many
+    fields in all."""
     topics: int = Field(default=16, ge=1)
     """Topics in one `Recall`."""
     hops: int = Field(default=6, ge=0)

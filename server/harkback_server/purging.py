@@ -1,4 +1,4 @@
-"""Removes the bytes of what was deleted. No store frees them, so each is built afresh."""
+"""Removes the bytes of what was deleted. Neither index frees them, so each is built afresh."""
 
 import logging
 import threading
@@ -67,7 +67,7 @@ class Purger:
                         raise
                     failure = error
             service.spaces.remove_stray_files()
-            service.journal.scrub()
+            service.journal.scrub(lambda: wanted() and not service.indexer.is_stopping)
             if failure:
                 raise failure
             with service.journal.write() as connection:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from harkback_server.access.keyring import Keyring
+from harkback_server.concurrency.sandbox import Sandbox
 from harkback_server.data_folder import join_journal, open_journal, sole_use
 from harkback_server.entities.parsing import missing_model_warning, parse_fingerprint
 from harkback_server.entities.stage import LinkStage
@@ -21,7 +22,6 @@ from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.logs import describe_failure
 from harkback_server.records.records import Records
-from harkback_server.sandbox import Sandbox
 from harkback_server.settings import Settings
 from harkback_server.turns import User, current_time
 from harkback_server.vectors.space import VectorSpaces

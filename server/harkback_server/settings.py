@@ -22,9 +22,9 @@ from harkback_server.graph.settings import GraphSettings
 from harkback_server.indexing.settings import IndexingSettings
 from harkback_server.language.settings import EmbeddingSettings
 from harkback_server.limits import Limits
-from harkback_server.options import SettingsGroup
 from harkback_server.recall.settings import RecallSettings
 from harkback_server.records.settings import RecordSettings
+from harkback_server.settings_group import SettingsGroup
 from harkback_server.streaming.settings import StreamingSettings
 from harkback_server.vectors.settings import VectorSettings
 

@@ -74,6 +74,11 @@ class Turn(msgspec.Struct, frozen=True, gc=False):
     number: int = 0
     arrival: int = 0
 
+    @property
+    def by_agent(self) -> bool:
+        """Or by one of its tools."""
+        return self.role in (Role.AGENT, Role.TOOL)
+
 
 @dataclass(frozen=True, slots=True)
 class Changes:

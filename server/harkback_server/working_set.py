@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from harkback_server import metrics
-from harkback_server.alongside import alongside
+from harkback_server.concurrency.alongside import alongside
+from harkback_server.concurrency.right_of_way import SharedLock, expect_long_work, give_way
 from harkback_server.facts.view import FactView
 from harkback_server.graph.view import GraphView
 from harkback_server.history.history import History
@@ -19,7 +20,6 @@ from harkback_server.journal.progress import user_progress
 from harkback_server.journal.turns import read_changes, windows
 from harkback_server.journal.users import find_user, user_by_key
 from harkback_server.language.embedder import Vectors
-from harkback_server.right_of_way import SharedLock, expect_long_work, give_way
 from harkback_server.turns import User, UserName
 from harkback_server.vectors.space import VectorSpace
 

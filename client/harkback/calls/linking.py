@@ -10,7 +10,7 @@ from harkback.v1 import core_pb2, graph_pb2
 from harkback.v1 import linking_pb2 as pb
 
 _TEXTS = 64  # a message
-_ENTRIES = 5_000
+_ENTRIES = 1_000
 _BYTES = 1 << 20
 
 

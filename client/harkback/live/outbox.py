@@ -1,9 +1,9 @@
 """Turns that the service has not yet acknowledged."""
 
-import uuid
 from collections import deque
 from dataclasses import dataclass
 
+from harkback.turns import new_id
 from harkback.v1.call_pb2 import CallTurn
 from harkback.v1.core_pb2 import Turn
 
@@ -37,7 +37,7 @@ class Outbox:
         if turn.ByteSize() > self._free_bytes:
             return False
         self._free_bytes -= turn.ByteSize()
-        self._unsent.append(CallTurn(turn=turn, request_id=uuid.uuid4().hex))
+        self._unsent.append(CallTurn(turn=turn, request_id=new_id()))
         return True
 
     def next_to_send(self) -> CallTurn | None:

@@ -542,7 +542,9 @@ Global___GetTimelineResponse: _TypeAlias = GetTimelineResponse  # noqa: Y015
 
 @_typing.final
 class GetNeighboursRequest(_message.Message):
-    """GetNeighboursRequest names an entity. Two entities are one degree apart when they share a turn."""
+    """GetNeighboursRequest names an entity. Two entities are one degree apart when they share a turn,
+    within eight mentions of each other.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -394,7 +394,9 @@ class LinkEntitiesRequest(_message.Message):
     """Also report everyday nouns, whose confidence is below 0.5."""
     @_builtins.property
     def catalogue(self) -> _containers.RepeatedCompositeFieldContainer[Global___CatalogueEntry]:
-        """Link against these. They may fill several messages, up to the first that has texts."""
+        """Link against these. They may fill several messages, up to the first that has texts. Like any list, one
+        message holds up to `limits.request_turns` of them.
+        """
 
     @_builtins.property
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[_core_pb2.Turn]:

@@ -14,12 +14,11 @@ from harkback_graph.linking.catalogue import Catalogue
 from harkback_graph.linking.profiles import Profiles
 from harkback_graph.linking.scene import RECENT_TURNS, Scene
 from harkback_graph.linking.spotting import spot_known
-from harkback_graph.linking.turn import TurnLinks, context_of
+from harkback_graph.linking.turn import AGENT_VOICE, CALLER_VOICE, TurnLinks, context_of
 from harkback_graph.mentions.markup import Markup
 from harkback_graph.mentions.parsed import ParsedTurn
 from harkback_graph.text.words import key_of
 
-_CALLER, _AGENT = "", "agent"
 # A label such as "Speaker 1" names nobody from one call to the next.
 _UNNAMED_SPEAKER = re.compile(
     r"(user|caller|customer|human|agent|assistant|bot|ai|speaker|spk|channel)? ?(\d*|\w)"
@@ -63,7 +62,7 @@ class Linker:
         self.profiles = Profiles(keep_turns=store is not None)
         self._catalogue = catalogue
         self._calls: OrderedDict[int, deque[LinkedTurn]] = OrderedDict()
-        self._voices = (_CALLER, _AGENT)  # the last two who spoke, the latest first
+        self._voices = (CALLER_VOICE, AGENT_VOICE)  # the last two who spoke, the latest first
 
     def restore(self, turn: LinkedTurn) -> None:
         """Learn from a turn that was linked before."""
@@ -83,7 +82,7 @@ class Linker:
         call = zlib.crc32(utterance.call_id.encode(errors="replace"))
         voice = key_of(utterance.speaker)
         if _UNNAMED_SPEAKER.fullmatch(voice):
-            voice = _AGENT if utterance.by_agent else _CALLER
+            voice = AGENT_VOICE if utterance.by_agent else CALLER_VOICE
         listener = self._voices[self._voices[0] == voice]
         scene = Scene(
             self.profiles, self._calls.get(call, deque()), context_of(markup.spans()), markup.cased, []
@@ -100,9 +99,12 @@ class Linker:
 
     def merge(self, kept: int, absorbed: int) -> None:
         assert self.store
-        for turn in self.store.read(self.profiles.drop(absorbed)):
+        # Both are learnt again in turn order, as `restore` would, and so is whoever is described by them.
+        for turn in self.store.read(sorted({*self.profiles.drop(absorbed), *self.profiles.drop(kept)})):
             moved = {mention.end for mention in turn.mentions if mention.entity == absorbed}
-            self._rewrite(move_mentions(turn, absorbed, kept, moved), moved)
+            merged = move_mentions(turn, absorbed, kept, moved)
+            theirs = {each.end for each in merged.mentions if each.entity == kept or each.owner == f"#{kept}"}
+            self._rewrite(merged, theirs)
 
     def split(self, entity: int, new: int, ends_by_turn: dict[int, set[int]]) -> None:
         """Give some of an entity's mentions to a new one."""

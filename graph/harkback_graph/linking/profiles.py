@@ -1,6 +1,6 @@
 """What the linker knows of each entity, and the indexes by which it finds candidates.
 
-All of it is learnt from linked mentions, in any order, so the kept links restore it.
+All of it is learnt from linked mentions, so the kept links restore it.
 """
 
 import re

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harkback_graph.entities import Form, Gender, LinkedTurn, Mention
+from harkback_graph.entities import THING, Form, Gender, LinkedTurn, Mention
 from harkback_graph.linking.profiles import Profile, Profiles
 
 RECENT_TURNS = 8
@@ -56,4 +56,4 @@ class Scene:
 
 
 def _may_be_unlisted_person(mention: Mention) -> bool:
-    return mention.form == Form.NAME and mention.type == "thing"
+    return mention.form == Form.NAME and mention.type == THING

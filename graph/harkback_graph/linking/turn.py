@@ -23,6 +23,8 @@ from harkback_graph.mentions.parsed import ME, NOBODY, YOU, Span
 from harkback_graph.mentions.roles import BEINGS, PERSON, role_in
 from harkback_graph.text.lexicon import is_distinctive, other_forms
 
+CALLER_VOICE, AGENT_VOICE = "", "agent"  # of speakers without a name
+
 _WEAKEST_TERM = 0.2
 _RECURRENCE = 0.1  # a noun that comes up again is more likely to matter
 _MOST_SPANS = 2_000  # of one turn; past that it is a list, not speech
@@ -251,4 +253,4 @@ def _can_be(profile: Profile, owner: str, description: Span) -> bool:
 def _is_short_for(key: str, speaker: str) -> bool:
     """Said to Rosalind, "Ros" is Rosalind."""
     name = speaker.partition(" ")[0]
-    return name != "agent" and len(key) > 2 and (name.startswith(key) or key in other_forms(name))
+    return name != AGENT_VOICE and len(key) > 2 and (name.startswith(key) or key in other_forms(name))

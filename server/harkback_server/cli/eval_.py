@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harkback import Client
-from harkback_server.cli.options import JsonOption, Where, client_command
+from harkback_server.cli.options import JsonOption, Where, client_command, count_option
 from harkback_server.cli.output import counted, show, show_table, warn
 from harkback_server.cli.progress import progress_bars, wait_until_indexed
 from harkback_server.errors import InvalidInputError
@@ -25,8 +25,8 @@ def eval_(
     where: Where,
     paths: Annotated[list[Path], typer.Argument(help="Recall sets, or folders of them.", show_default=False)],
     k: Annotated[int, typer.Option("--k", min=1, max=1000, help="The k of recall@k.")] = 10,
-    hops: Annotated[int | None, typer.Option(min=0, help="0 turns the graph off, for comparison.")] = None,
-    token_budget: Annotated[int, typer.Option(min=1, help="The budget for in-context recall.")] = 500,
+    hops: Annotated[int | None, count_option("0 turns the graph off, for comparison.")] = None,
+    token_budget: Annotated[int, count_option("The budget for in-context recall.", least=1)] = 500,
     kind: Annotated[list[str] | None, typer.Option(help="Only questions of this kind.")] = None,
     skip_kind: Annotated[list[str] | None, typer.Option(help="Leave out questions of this kind.")] = None,
     misses: Annotated[bool, typer.Option("--misses", help="List the evidence that was not found.")] = False,

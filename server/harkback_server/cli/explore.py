@@ -7,15 +7,16 @@ import typer
 
 from harkback import Client
 from harkback_server.cli.options import client_command
-from harkback_server.errors import SetupError
+from harkback_server.errors import InvalidInputError, SetupError
 
 
 @client_command
 def explore(
     client: Client,
     user: Annotated[
-        str, typer.Option("--user", "-u", help="Show only this user. Otherwise the page lists them all.")
-    ] = "",
+        str | None,
+        typer.Option("--user", "-u", help="Show only this user. Otherwise the page lists them all."),
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 picks a free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page in the default browser.")] = True,
 ) -> None:
@@ -24,9 +25,11 @@ def explore(
 
     from harkback_server.explorer.server import Explorer
 
-    client.status(user)  # a wrong address or key is reported here, and not in the page
+    if user == "":  # as from an unset variable, which must not show everyone
+        raise InvalidInputError("must not be empty", "--user")
+    client.status(user or "")  # a wrong address or key is reported here, and not in the page
     try:
-        explorer = Explorer(client, user, port)
+        explorer = Explorer(client, user or "", port)
     except OSError as error:
         raise SetupError(
             f"cannot listen on port {port} ({error.strerror}); choose another with --port"

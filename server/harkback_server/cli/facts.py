@@ -7,7 +7,7 @@ import typer
 
 from harkback import Client
 from harkback.v1 import fact_pb2 as pb
-from harkback_server.cli.options import JsonOption, UserOption, client_command, time_option
+from harkback_server.cli.options import JsonOption, UserOption, client_command, count_option, time_option
 from harkback_server.cli.output import counted, minute, show, show_json, show_list, warn
 from harkback_server.cli.progress import wait_until_indexed
 
@@ -17,7 +17,7 @@ _Id = Annotated[str, typer.Argument(metavar="ID", help="The fact's id, from `fac
 _Bank = Annotated[
     str, typer.Option(help="Its bank. By default it is chosen from the text.", show_default=False)
 ]
-_Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.", show_default=False)]
+_Tags = Annotated[list[str] | None, typer.Option("--tag", help="Can be repeated.", show_default=False)]
 _Durable = Annotated[bool | None, typer.Option(help="Whether it will always matter.", show_default=False)]
 
 
@@ -27,7 +27,7 @@ def list_(
     client: Client,
     user: UserOption,
     banks: Annotated[
-        list[str] | None, typer.Option("--bank", help="Only this bank. May be repeated.")
+        list[str] | None, typer.Option("--bank", help="Only this bank. Can be repeated.")
     ] = None,
     past: Annotated[bool, typer.Option("--past", help="Also those that have been replaced.")] = False,
     as_of: Annotated[datetime | None, time_option("--as-of", "As they stood then.")] = None,
@@ -109,12 +109,12 @@ def banks(client: Client, as_json: JsonOption = False) -> None:
 def brief(
     client: Client,
     user: UserOption,
-    budget: Annotated[int, typer.Option(help="The most tokens.")] = 300,
+    token_budget: Annotated[int, count_option("The most tokens.")] = 300,
     now: Annotated[datetime | None, time_option("--now", "Decides which plans are still open.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print what an agent should know as a call starts."""
-    response = client.brief(user, token_budget=budget, now=now)
+    response = client.brief(user, token_budget=token_budget, now=now)
     if as_json:
         show_json(response)
     elif response.text:
@@ -157,8 +157,7 @@ def distill(
     if done.waiting_count:
         warn(
             f"The LLM failed on {counted(done.waiting_count, 'episode')}. The local distiller's facts stand "
-            "in, "
-            "and it will be asked again. If this goes on, check `facts.distiller` and the log."
+            "in, and it will be asked again. If this goes on, check `facts.distiller` and the log."
         )
         raise typer.Exit(1)
 

@@ -11,13 +11,13 @@ import typer
 
 from harkback import Client
 from harkback.v1 import graph_pb2 as pb
-from harkback_server.cli.options import JsonOption, UserOption, client_command, pairs
+from harkback_server.cli.options import JsonOption, UserOption, client_command, count_option, pairs
 from harkback_server.cli.output import counted, minute, show, show_json, show_list, show_table, warn
 
 graph = typer.Typer(help="Look at a user's entities and how they are connected.", no_args_is_help=True)
 
 EntityArgument = Annotated[str, typer.Argument(help="An entity's name or id.", show_default=False)]
-LimitOption = Annotated[int, typer.Option(min=1, help="The most to show.")]
+LimitOption = Annotated[int, count_option("The most to show.", least=1)]
 WeakOption = Annotated[bool, typer.Option("--weak", help="Include everyday nouns.")]
 
 _ENTITY_HEADER = ["id", "type", "mentions", "name"]
@@ -35,7 +35,7 @@ def entities(
     user: UserOption,
     query: Annotated[str, typer.Argument(help="A name or a description, or part of one.")] = "",
     types: Annotated[
-        list[str] | None, typer.Option("--type", help="Only this type; may be repeated.")
+        list[str] | None, typer.Option("--type", help="Only this type; can be repeated.")
     ] = None,
     weak: WeakOption = False,
     limit: LimitOption = 50,
@@ -103,7 +103,7 @@ def neighbours(
     client: Client,
     entity: EntityArgument,
     user: UserOption,
-    degrees: Annotated[int, typer.Option(min=1, help="How far to go.")] = 1,
+    degrees: Annotated[int, count_option("How far to go.", least=1)] = 1,
     limit: LimitOption = 50,
     as_json: JsonOption = False,
 ) -> None:
@@ -126,7 +126,7 @@ def paths(
     start: EntityArgument,
     goal: EntityArgument,
     user: UserOption,
-    degrees: Annotated[int, typer.Option(min=1, help="The most steps in a path.")] = 4,
+    degrees: Annotated[int, count_option("The most steps in a path.", least=1)] = 4,
     limit: LimitOption = 3,
     as_json: JsonOption = False,
 ) -> None:
@@ -177,7 +177,7 @@ def export(
     format: Annotated[
         Format | None, typer.Option(help="By default graphml for a .graphml file, else json.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=0, help="Only so many of the most prominent entities.")] = 0,
+    limit: Annotated[int, count_option("Only so many of the most prominent entities.")] = 0,
 ) -> None:
     """Write the graph as GraphML or as node-link JSON."""
     is_graphml = (

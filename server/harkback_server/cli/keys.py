@@ -59,7 +59,7 @@ def list_keys(data: DataOption = None, config: ConfigOption = None, assignments:
         rows: list[list[object]] = [
             [
                 key.id,
-                datetime.fromtimestamp(key.created_at / SECOND, UTC).date(),
+                datetime.fromtimestamp(key.created_at / SECOND, UTC).astimezone().date(),
                 key.grant.tenant,
                 "revoked" if key.revoked else key.grant.scope.name.lower(),
                 key.grant.user_id or "*",

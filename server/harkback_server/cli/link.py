@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from datetime import UTC
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from harkback.v1 import core_pb2, linking_pb2
 from harkback_server.cli.options import Where, client_command, parse_time
 from harkback_server.cli.output import counted, show_json, warn
 from harkback_server.cli.progress import progress_bars
-from harkback_server.entities.rows import FileFormat, Row, column_name, format_of, open_rows, read_rows
+from harkback_server.cli.rows import FileFormat, Row, column_name, format_of, open_rows, read_rows
 from harkback_server.errors import InvalidInputError
 
 _TEXT_COLUMNS = ("text", "content", "utterance", "message")
@@ -117,7 +118,7 @@ def _turn(row: Row, columns: tuple[str, ...], call_id: str) -> core_pb2.Turn:
         call_id=_cell(row, "call_id", "call").strip() or call_id,
         speaker=_cell(row, "speaker").strip(),
         role=role_number(role),
-        said_at=timestamp(said_at),
+        said_at=timestamp(said_at and said_at.replace(tzinfo=said_at.tzinfo or UTC)),
     )
     if turn.ByteSize() > _LONGEST_ROW:
         raise ValueError(f"is over {_LONGEST_ROW:,} bytes")

@@ -17,7 +17,7 @@ def mcp(
     user: UserOption,
     tool: Annotated[
         list[str] | None,
-        typer.Option(help=f"Offer only this tool; may be repeated. One of {', '.join(TOOL_NAMES)}."),
+        typer.Option(help=f"Offer only this tool; can be repeated. One of {', '.join(TOOL_NAMES)}."),
     ] = None,
     time_zone: Annotated[str, typer.Option(help="By default the user's own.", show_default=False)] = "",
 ) -> None:

@@ -9,6 +9,7 @@ from datetime import datetime
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from zoneinfo import ZoneInfo
 
 import typer
 
@@ -44,11 +45,16 @@ def time_option(name: str, help_text: str) -> Any:
 
 
 def parse_time(text: str) -> datetime:
-    """Without an offset it is this machine's local time."""
     try:
-        return datetime.fromisoformat(text).astimezone()
+        time = datetime.fromisoformat(text)
+        time.astimezone()  # raises if it is out of range
+        return time
     except (ValueError, OverflowError):
         raise typer.BadParameter("use ISO 8601, such as 2026-03-14 or 2026-03-14T09:30+13:00") from None
+
+
+def count_option(help_text: str, least: int = 0) -> Any:
+    return typer.Option(min=least, max=2**31 - 1, help=help_text)  # the most that the protocol holds
 
 
 def pairs(given: Sequence[str] | None, option: str) -> dict[str, str]:
@@ -65,7 +71,8 @@ def read_settings(config: Path | None, assignments: Sequence[str] | None, **flag
         *groups, last = name.split(".")
         group = nested
         for part in groups:
-            group = group.setdefault(part, {})
+            if not isinstance(group := group.setdefault(part, {}), dict):
+                raise InvalidInputError(f"{part} is set both as a value and as a group", "--set")
         group[last] = value
     return load_settings(config, nested | {name: value for name, value in flags.items() if value is not None})
 
@@ -117,9 +124,11 @@ class Where:
         elif self.assignments:
             raise InvalidInputError("needs --data; a running service has its own settings", "--set")
         else:
-            client = Client(
-                self.server or self._configured_server(), key=self.api_key, tls=self.tls_root or self.tls
-            )
+            server = self.server or self._configured_server()
+            try:
+                client = Client(server, key=self.api_key, tls=self.tls_root or self.tls)
+            except ValueError as error:
+                raise InvalidInputError(str(error)) from None
         with client:
             yield client
 
@@ -128,6 +137,18 @@ class Where:
             return None
         listen = read_settings(self.config, None).listen
         return listen.replace("0.0.0.0:", "127.0.0.1:").replace("[::]:", "[::1]:")
+
+
+def _in_its_time_zone(options: dict[str, Any]) -> dict[str, datetime]:
+    """A time with no offset is in the command's `--time-zone`. Without one, the client takes it as local."""
+    bare = {name: time for name, time in options.items() if isinstance(time, datetime) and not time.tzinfo}
+    if not (bare and options.get("time_zone")):
+        return {}
+    try:
+        zone = ZoneInfo(options["time_zone"])
+    except (KeyError, ValueError, OSError):
+        raise InvalidInputError("is not an IANA time zone, such as Europe/Dublin", "--time-zone") from None
+    return {name: time.replace(tzinfo=zone) for name, time in bare.items()}
 
 
 def client_command(command: Callable[..., None]) -> Callable[..., None]:
@@ -142,6 +163,7 @@ def client_command(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         where = Where(**{name: options.pop(name) for name in hints})
+        options |= _in_its_time_zone(options)
         if first.annotation is Where:
             return command(where, **options)
         with where.connect() as client:

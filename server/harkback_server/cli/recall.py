@@ -8,7 +8,14 @@ import typer
 from harkback import Client
 from harkback.calls.memory import DecayName
 from harkback.v1 import memory_pb2 as pb
-from harkback_server.cli.options import JsonOption, UserOption, client_command, pairs, time_option
+from harkback_server.cli.options import (
+    JsonOption,
+    UserOption,
+    client_command,
+    count_option,
+    pairs,
+    time_option,
+)
 from harkback_server.cli.output import counted, show, show_json, warn
 
 
@@ -22,9 +29,9 @@ def recall(
     query: Annotated[list[str], typer.Argument(help="The question.", show_default=False)],
     user: UserOption,
     now: Annotated[datetime | None, time_option("--now", "Anchors dates and decay.")] = None,
-    limit: Annotated[int, typer.Option(max=2**31 - 1, min=0, help="The most memories.")] = 10,
-    token_budget: Annotated[int, typer.Option(max=2**31 - 1, min=0, help="The most tokens.")] = 500,
-    hops: Annotated[int, typer.Option(max=2**31 - 1, min=0, help="Steps through entities; 0 for none.")] = 3,
+    limit: Annotated[int, count_option("The most memories.")] = 10,
+    token_budget: Annotated[int, count_option("The most tokens.")] = 500,
+    hops: Annotated[int | None, count_option("Steps through entities; 0 for none. By default 3.")] = None,
     min_confidence: Annotated[
         float | None, typer.Option(help="0 shows the best matches, however weak.")
     ] = None,

@@ -9,7 +9,7 @@ import typer
 
 from harkback import Client
 from harkback.exchange import NO_DEADLINE
-from harkback_server.cli.options import JsonOption, UserOption, Where, client_command
+from harkback_server.cli.options import JsonOption, UserOption, Where, client_command, count_option
 from harkback_server.cli.output import counted, show, show_json, show_table, warn
 from harkback_server.cli.progress import progress_bars
 from harkback_server.errors import InvalidInputError
@@ -82,10 +82,10 @@ def describe(
     collection: Annotated[
         str, typer.Option("--collection", "-c", help="Only this one.", show_default=False)
     ] = "",
-    tokens: Annotated[int, typer.Option(help="The token budget; 0 is the service's default.")] = 0,
+    token_budget: Annotated[int, count_option("The token budget; 0 is the service's default.")] = 0,
 ) -> None:
     """Show what an LLM is told about a user's records."""
-    show(client.describe_records(user, collection, token_budget=tokens, timeout=NO_DEADLINE).text)
+    show(client.describe_records(user, collection, token_budget=token_budget, timeout=NO_DEADLINE).text)
 
 
 @records.command()
@@ -94,12 +94,12 @@ def query(
     client: Client,
     sql: Annotated[str, typer.Argument(help="One SQLite SELECT, or `-` to read it from standard input.")],
     user: UserOption,
-    tokens: Annotated[int, typer.Option(help="The token budget of the text.")] = 20_000,
+    token_budget: Annotated[int, count_option("The token budget of the text.")] = 20_000,
     as_json: JsonOption = False,
 ) -> None:
     """Run SQL over a user's records."""
     result = client.query_records(
-        user, sys.stdin.read() if sql == "-" else sql, token_budget=tokens, timeout=NO_DEADLINE
+        user, sys.stdin.read() if sql == "-" else sql, token_budget=token_budget, timeout=NO_DEADLINE
     )
     if as_json:
         show_json(result)

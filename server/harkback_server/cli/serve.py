@@ -47,8 +47,8 @@ def serve(
 
 
 async def _serve_until_stopped(service: "Service") -> None:
+    from harkback_server.concurrency.pauses import short_pauses
     from harkback_server.monitoring import serving_metrics
-    from harkback_server.pauses import short_pauses
     from harkback_server.rpc.server import serving
 
     stopping = asyncio.Event()

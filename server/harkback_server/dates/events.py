@@ -29,7 +29,7 @@ def with_dates(text: str, said_at: int, time_zone: str) -> str:
     pieces, done = [], 0
     for phrase in _told_times(text, said_at, time_zone):
         if phrase.relative:
-            pieces += [text[done : phrase.start], _dated(text[phrase.start : phrase.end], phrase, time_zone)]
+            pieces += [text[done : phrase.start], _dated(text, phrase, time_zone)]
             done = phrase.end
     return "".join(pieces) + text[done:]
 
@@ -44,7 +44,8 @@ def _told_times(text: str, said_at: int, time_zone: str) -> list[TimePhrase]:
     return phrases
 
 
-def _dated(said: str, phrase: TimePhrase, time_zone: str) -> str:
+def _dated(text: str, phrase: TimePhrase, time_zone: str) -> str:
+    said, before = text[phrase.start : phrase.end], text[max(phrase.start - 4, 0) : phrase.start].rstrip()
     date = describe(phrase.bound or phrase.span, time_zone)
     opening = said.split()[0]
     if phrase.holiday or phrase.bound or said.endswith(("'s", "’s")):
@@ -55,5 +56,5 @@ def _dated(said: str, phrase: TimePhrase, time_zone: str) -> str:
         dated = f"between {date.replace(' to ', ' and ')}"
     else:
         dated = f"{'on' if phrase.span.grain <= Grain.DAY else 'in'} {date}"
-    is_sentence_start = said[0].isupper() and phrase.start == 0
+    is_sentence_start = said[0].isupper() and before[-1:] in ("", ".", "!", "?")
     return dated[0].upper() + dated[1:] if is_sentence_start else dated

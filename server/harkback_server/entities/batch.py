@@ -12,6 +12,7 @@ from harkback_graph.entities import SPEAKER, THING, Form, LinkedTurn, Mention, e
 from harkback_graph.linking.catalogue import Catalogue, CatalogueEntry
 from harkback_graph.linking.linker import Linker
 from harkback_graph.mentions.parsed import unpack_parse
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.entities.parsing import parse_turns
 from harkback_server.entities.stage import restore_linker, utterance_of
 from harkback_server.errors import InvalidInputError
@@ -19,7 +20,6 @@ from harkback_server.journal.links import packed_links
 from harkback_server.journal.turns import turns_by_id
 from harkback_server.journal.users import find_user
 from harkback_server.remembering import remember
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import Turn, UserName
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from harkback_graph.linking.correcting import apply_correction
 from harkback_graph.linking.corrections import Correction, Naming, Relink
 from harkback_graph.linking.linker import Linker, Utterance
 from harkback_graph.mentions.parsed import ParsedTurn, unpack_parse
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.entities.settings import EntitySettings
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal import links
@@ -18,8 +19,7 @@ from harkback_server.journal.erasures import request_erasure
 from harkback_server.journal.outputs import read_outputs
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import read_changes, windows
-from harkback_server.right_of_way import give_way
-from harkback_server.turns import Changes, Role, Turn, User
+from harkback_server.turns import Changes, Turn, User
 
 _VERSION = 1  # raise it when the linker's choices change, and every history is linked again
 _WINDOW = 256  # sequence numbers read at once
@@ -86,7 +86,7 @@ def restore_linker(linker: Linker, journal: Journal, user_key: int, up_to: int) 
 
 
 def utterance_of(turn: Turn) -> Utterance:
-    return Utterance(turn.number, turn.text, turn.call_id, turn.speaker, turn.role in (Role.AGENT, Role.TOOL))
+    return Utterance(turn.number, turn.text, turn.call_id, turn.speaker, turn.by_agent)
 
 
 class _Pass:

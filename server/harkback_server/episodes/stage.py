@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from sqlalchemy import Connection
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.episodes.episode import Episode
 from harkback_server.episodes.grouping import Stretch, group_stretches
 from harkback_server.errors import UnavailableError
@@ -20,7 +21,6 @@ from harkback_server.journal.outputs import read_outputs, still_stored
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import turns_by_number
 from harkback_server.journal.users import touch
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import NO_CALL, Changes, Turn, User
 
 # New turns can move the boundaries just before them.

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from harkback_graph.entities import Form, unpack_links
 from harkback_server.language.terms import terms
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 _THINGS = 3
 _LONGEST = 60  # characters
@@ -18,7 +18,7 @@ def make_title(turns: Sequence[Turn], links: Mapping[int, bytes]) -> str:
     weights: Counter[int] = Counter()
     names: dict[int, str] = {}
     for turn in turns:
-        weight = _OF_AN_AGENT if turn.role in (Role.AGENT, Role.TOOL) else 1
+        weight = _OF_AN_AGENT if turn.by_agent else 1
         mentions = unpack_links(links[turn.number]).mentions if turn.number in links else ()
         for entity, mention in {each.entity: each for each in reversed(mentions)}.items():
             if mention.form is not Form.PRONOUN and len(mention.text) <= _LONGEST:

@@ -6,8 +6,8 @@ import msgspec
 
 from harkback import Client, Turn
 from harkback_server.evaluation.recall_set import RecallSet
-
-_BATCH = 100  # turns a request; this many of the longest allowed still fit in one
+from harkback_server.transcripts.calls import ImportedCall
+from harkback_server.transcripts.storing import store_call
 
 
 def user_id_of(recall_set: RecallSet) -> str:
@@ -27,9 +27,9 @@ def load(client: Client, recall_set: RecallSet) -> str:
             if turn.text.strip()
         ]
         if turns and call.id not in stored:
-            for start in range(0, len(turns), _BATCH):
-                client.remember(
-                    user_id, call.id, turns[start : start + _BATCH], time_zone=recall_set.time_zone
-                )
-            client.end_call(user_id, call.id)
+            store_call(
+                client,
+                user_id,
+                ImportedCall(call.id, tuple(turns), "recall set", time_zone=recall_set.time_zone),
+            )
     return user_id

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harkback_server.facts.clauses import Clause, split_clauses
 from harkback_server.facts.vocabulary import plain, whole_words
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 _SUPPOSED = whole_words(
     r"if|unless|whether|wish|wished|hope|hoping|hopefully|maybe|perhaps|probably|possibly|might|suppose|"
@@ -43,7 +43,7 @@ _TAG_QUESTION = re.compile(r"\b(?:(?:do|dont|did|didnt|am|arent|have|havent) (?:
 
 def asserted_clauses(turns: Sequence[Turn]) -> Iterator[tuple[Turn, Clause]]:
     """What people claim in consecutive turns. An agent or a tool claims nothing for them."""
-    spoken = [(turn, plain(turn.text)) for turn in turns if turn.role not in (Role.AGENT, Role.TOOL)]
+    spoken = [(turn, plain(turn.text)) for turn in turns if not turn.by_agent]
     for at, (turn, said) in enumerate(spoken):
         later = next((text for other, text in spoken[at + 1 : at + 3] if other.speaker == turn.speaker), "")
         if not (_MAKE_BELIEVE.search(said) or _RETRACTED.search(said) or _TAKEN_BACK.match(later)):

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from harkback_server.dates import local_time
-from harkback_server.dates.events import event_spans
+from harkback_server.dates import event_spans, local_time
 from harkback_server.dates.spans import MONTH_NAMES
 from harkback_server.facts.doubts import may_have_changed
 from harkback_server.facts.fact import Fact

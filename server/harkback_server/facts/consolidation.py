@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import msgspec
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.facts.statement import Meaning, Statement
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal import episodes
 from harkback_server.journal.database import Journal
 from harkback_server.journal.episodes import State
 from harkback_server.journal.users import touch
-from harkback_server.right_of_way import give_way
 
 _MOST_EXTRA_WORDS = 2
 _MOST_COMPARED = 200

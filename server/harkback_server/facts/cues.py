@@ -5,7 +5,7 @@ from harkback_server.facts.changes import CHANGED
 from harkback_server.facts.clauses import split_clauses
 from harkback_server.facts.lasting import LASTING, find_concerns
 from harkback_server.facts.vocabulary import plain, whole_words
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 CHANGE = "change"  # says that something is different now
 FOR_GOOD = "for good"  # says that something is always so
@@ -18,7 +18,7 @@ _NEARBY_CLAUSES = 3
 
 def find_cues(turn: Turn) -> tuple[str, ...]:
     """Those above, and the names of the concerns and attributes that the turn touches."""
-    if turn.role in (Role.AGENT, Role.TOOL):
+    if turn.by_agent:
         return (READ_BACK,) if len(turn.text) <= _LONGEST_READ_BACK and _YOU.search(plain(turn.text)) else ()
     told = [clause.plain for clause in split_clauses(turn.text) if not clause.asked]
     cues = {

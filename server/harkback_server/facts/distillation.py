@@ -12,6 +12,7 @@ from operator import add
 
 from sqlalchemy import Connection
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.facts.consolidation import consolidate
 from harkback_server.facts.distilling import Material, distil_episodes
 from harkback_server.facts.llm_distiller import Attempt, LlmDistiller
@@ -23,7 +24,6 @@ from harkback_server.journal.episodes import State, Stored
 from harkback_server.journal.tokens import spend_tokens
 from harkback_server.journal.turns import turns_by_number
 from harkback_server.journal.users import touch, user_by_key
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import SECOND, User, current_time
 
 log = logging.getLogger(__name__)
@@ -142,7 +142,7 @@ class Distillation:
         if current_time() < self._resting_until:
             return Attempt(None, outage="resting")
         attempt = llm.distil(material.turns, time_zone)
-        self.outage = attempt.outage
+        self.outage = attempt.outage or attempt.refusal
         if attempt.outage:
             self._resting_until = current_time() + _REST_AFTER_OUTAGE
             log.warning("the distiller's endpoint failed", extra={"cause": attempt.outage})

@@ -8,7 +8,7 @@ from harkback_server.facts.meaning import A_DOSE
 from harkback_server.facts.view import FactView
 from harkback_server.history.history import History
 from harkback_server.language.terms import term_ids
-from harkback_server.turns import DAY, Role
+from harkback_server.turns import DAY
 
 _TURNS_READ = 16  # the latest, for each word and each attribute
 
@@ -25,7 +25,7 @@ def may_have_changed(history: History, facts: FactView, fact: Fact) -> bool:
     )
     return any(
         turn.said_at > fact.last_said_at + DAY
-        and turn.role not in (Role.AGENT, Role.TOOL)
+        and not turn.by_agent
         and (A_DOSE in meaning.measured or CHANGE in facts.cues.get(turn.number, ()))
         for turn in (history.turns[row] for row in (*rows, *hinted) if row is not None)
     )

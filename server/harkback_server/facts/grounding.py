@@ -11,7 +11,7 @@ from harkback_server.facts.vocabulary import NUMBER, PAST_VERB, whole_words
 from harkback_server.facts.wording import in_first_person, name_of
 from harkback_server.language.lexicon import load_lexicon
 from harkback_server.language.terms import term_ids, terms
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 # A fact may have a few everyday words that the turns lack, and no other.
 _MOST_UNSUPPORTED = 0.25
@@ -75,5 +75,5 @@ def _may_support(source: Turn, turns: Sequence[Turn]) -> list[Turn]:
     return [
         turn
         for place, turn in sorted(enumerate(turns), key=lambda each: abs(each[0] - at))
-        if turn.role not in (Role.AGENT, Role.TOOL) or (place == at - 1 and turn.text.rstrip().endswith("?"))
+        if not turn.by_agent or (place == at - 1 and turn.text.rstrip().endswith("?"))
     ]

@@ -13,7 +13,8 @@ from harkback_server.facts.local_distiller import FACTS_AN_EPISODE
 from harkback_server.facts.settings import Bank, DistillerSettings
 from harkback_server.facts.statement import Draft
 from harkback_server.facts.wording import name_of
-from harkback_server.turns import Role, Turn
+from harkback_server.language.endpoint import open_endpoint
+from harkback_server.turns import Turn
 
 # In characters. The agent's turns are there only to make the caller's clear.
 _OF_A_CALLER_TURN = 4000
@@ -55,19 +56,14 @@ class Attempt:
     drafts: list[Draft] | None  # None if it failed
     tokens: int = 0
     outage: str = ""  # the kind of error, if the endpoint gave no reply
+    refusal: str = ""  # how it turned down this one request, which counts as a bad reply
 
 
 class LlmDistiller:
     """Safe to share between threads."""
 
     def __init__(self, settings: DistillerSettings, banks: Mapping[str, Bank]) -> None:
-        from openai import OpenAI
-
-        # The client insists on a key, and would otherwise send the one in OPENAI_API_KEY to this URL.
-        key = settings.api_key.get_secret_value() or "none"
-        self._client = OpenAI(
-            base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=settings.retries
-        )
+        self._client = open_endpoint(settings.url, settings.api_key, settings.timeout, settings.retries)
         self._model = settings.model
         self._banks = banks
         self._places = threading.BoundedSemaphore(settings.concurrency)
@@ -75,9 +71,9 @@ class LlmDistiller:
         self._instructions = _INSTRUCTIONS.format(count=FACTS_AN_EPISODE, banks=listed)
 
     def distil(self, turns: Sequence[Turn], time_zone: str) -> Attempt:
-        from openai import OpenAIError
+        from openai import BadRequestError, OpenAIError
 
-        if all(turn.role in (Role.AGENT, Role.TOOL) for turn in turns):
+        if all(turn.by_agent for turn in turns):
             return Attempt([])
         try:
             with self._places:
@@ -93,6 +89,8 @@ class LlmDistiller:
                     },
                     max_completion_tokens=_MOST_REPLY_TOKENS,
                 )
+        except BadRequestError as error:  # too long, say, or filtered
+            return Attempt(None, refusal=type(error).__name__)
         except (OpenAIError, ValueError) as error:  # its message may quote the call
             return Attempt(None, outage=type(error).__name__)
         try:
@@ -127,7 +125,7 @@ class LlmDistiller:
 def _transcript(turns: Sequence[Turn], time_zone: str) -> str:
     lines = []
     for number, turn in enumerate(turns, 1):
-        theirs = turn.role not in (Role.AGENT, Role.TOOL)
+        theirs = not turn.by_agent
         text = turn.text[: _OF_A_CALLER_TURN if theirs else _OF_AN_AGENT_TURN]
         speaker = name_of(turn.speaker) if theirs else turn.role.name.lower()
         lines.append({"turn": number, "speaker": speaker, "text": with_dates(text, turn.said_at, time_zone)})

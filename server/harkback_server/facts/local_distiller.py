@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from harkback_server.dates import with_dates
-from harkback_server.dates.events import event_spans
+from harkback_server.dates import event_spans, with_dates
 from harkback_server.facts.assertions import asserted_clauses
 from harkback_server.facts.changes import CHANGED
 from harkback_server.facts.clauses import Clause

@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from harkback_server.dates.events import event_spans
+from harkback_server.dates import event_spans
 from harkback_server.facts.amounts import stated_amount, stated_dose
 from harkback_server.facts.attributes import SOLE, attributes_called, stated_attributes
 from harkback_server.facts.changes import ADDED, CHANGED, ended_thing, thing_left

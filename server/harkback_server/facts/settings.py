@@ -7,7 +7,7 @@ from datetime import time
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from harkback_server.errors import InvalidInputError
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 
 
 class Bank(SettingsGroup):
@@ -66,10 +66,15 @@ class FactSettings(SettingsGroup):
     quiet_seconds: float = Field(900, gt=0)
     """A call that gets no turn for this long is ended and distilled."""
     nightly_at: time | None = time(3)
-    """When, in UTC, the daily pass catches up and consolidates. None turns it off."""
+    """When, in UTC, the daily pass catches up and consolidates. Empty turns it off."""
     banks: dict[str, Bank] = DEFAULT_BANKS
     """Banks by name. They add to the four defaults, or replace those of the same name."""
     distiller: DistillerSettings = DistillerSettings()
+
+    @field_validator("nightly_at", mode="before")
+    @classmethod
+    def _off_if_empty(cls, time: object) -> object:
+        return None if time == "" else time  # TOML has no null
 
     @field_validator("banks")
     @classmethod

@@ -15,7 +15,7 @@ _TEXT, _TEXTS, _NUMBER, _TIME = pa.string(), pa.list_(pa.string()), pa.int64(), 
 
 
 def copy_graph(atlas: Atlas, episodes: Sequence[Episode]) -> dict[str, pa.Table]:
-    """The rows of `harkback_graph.cypher.TABLES`. They hold no turn's text."""
+    """The rows of `harkback_graph.cypher.TABLES`."""
     graph, history = atlas.graph, atlas.history
     entities = {node: atlas.show(node) for node in np.flatnonzero(graph.mention_counts).tolist()}
     turns = {turn.number: turn for turn in (history.turns[row] for row in np.flatnonzero(history.alive))}

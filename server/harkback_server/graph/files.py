@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from harkback_graph.kuzu_store import MIB, KuzuStore, StoreError
-from harkback_server.child_process import ChildDiedError, ChildProcess
+from harkback_server.concurrency.child_process import ChildDiedError, ChildProcess
 from harkback_server.graph.updates import read_updates, users_behind
 from harkback_server.journal.database import Journal
 

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from harkback_graph.cypher import CypherError, CypherResult, run_cypher
+from harkback_server.concurrency.sandbox import Sandbox
 from harkback_server.errors import InvalidInputError, LimitReachedError
 from harkback_server.graph.settings import GraphSettings
-from harkback_server.sandbox import Sandbox
 
 # Loading the copy is not charged to the query.
 _LOAD_SECONDS, _LOAD_SECONDS_A_ROW = 1.0, 1e-5

@@ -10,7 +10,7 @@ from pathlib import Path
 from harkback_graph.kuzu_store import KuzuStore, Progress, StoreError
 from harkback_graph.tables import LinkTables, same_links, tabulate_links
 from harkback_server import metrics
-from harkback_server.child_process import ChildDiedError
+from harkback_server.concurrency.child_process import ChildDiedError
 from harkback_server.errors import UnavailableError
 from harkback_server.graph.files import StoreFiles, build_store
 from harkback_server.graph.settings import GraphSettings
@@ -121,11 +121,6 @@ class GraphStage(Stage):
         finally:
             self._using.release()
         return None
-
-    def counts(self) -> dict[str, int]:
-        """How many rows each of Kuzu's tables has."""
-        with self._using:
-            return self._store.counts() if self._store else {}
 
     def _update(self, user_keys: Collection[int], afresh: bool) -> None:
         with self._writing:

@@ -7,13 +7,13 @@ from sqlalchemy import Connection, select
 
 from harkback_graph.kuzu_store import Progress, Update
 from harkback_graph.tables import LinkTables, join_links, tabulate_links
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.journal.database import Journal
 from harkback_server.journal.episodes import changed_episodes
 from harkback_server.journal.links import changed_links
 from harkback_server.journal.schema import users
 from harkback_server.journal.turns import removed_numbers
 from harkback_server.journal.users import user_by_key
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import User
 
 _SLICE = 128  # turns read between two chances for a live request to go first

@@ -9,6 +9,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from harkback_server import metrics
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import UnavailableError, cause_of
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal.database import Journal
@@ -16,7 +17,6 @@ from harkback_server.journal.progress import user_progress
 from harkback_server.journal.turns import read_changes
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure
-from harkback_server.right_of_way import give_way
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,10 @@ class Indexer:
     @property
     def stages(self) -> list[Stage]:
         return list(self._reached)
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._stopping.is_set()
 
     def start(self, stages: Sequence[Stage]) -> None:
         self.look_for_changes()

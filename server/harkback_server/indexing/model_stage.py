@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import ServiceError
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
@@ -14,7 +15,6 @@ from harkback_server.journal.database import Journal
 from harkback_server.journal.outputs import keep_outputs
 from harkback_server.journal.progress import record_progress
 from harkback_server.journal.turns import turns_before
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import Changes, Turn, User
 
 log = logging.getLogger(__name__)

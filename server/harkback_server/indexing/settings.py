@@ -2,7 +2,7 @@ import os
 
 from pydantic import Field
 
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 
 
 class IndexingSettings(SettingsGroup):

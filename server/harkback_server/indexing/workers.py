@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from harkback_server.child_pool import ChildPool
+from harkback_server.concurrency.child_pool import ChildPool
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.indexing.settings import IndexingSettings
-from harkback_server.right_of_way import give_way
 
 T = TypeVar("T")
 

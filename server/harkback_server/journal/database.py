@@ -1,7 +1,7 @@
 """Transactions, as every feature sees them, on either database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
 
@@ -55,7 +55,7 @@ class Journal(ABC):
         """Waits until no other thread or node is doing this work for this user. A crash gives it up."""
 
     @abstractmethod
-    def scrub(self) -> None:
+    def scrub(self, wanted: Callable[[], bool] = lambda: True) -> None:
         """Leaves no byte of a deleted row in the data folder."""
 
     def damage(self) -> str:

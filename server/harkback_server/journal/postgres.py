@@ -1,7 +1,7 @@
 """The journal on a PostgreSQL server, shared by several nodes."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, Integer, bindparam, create_engine, func, make_url, select
@@ -56,7 +56,7 @@ class PostgresJournal(Journal):
             finally:
                 connection.execute(_RELEASE, lock)
 
-    def scrub(self) -> None:
+    def scrub(self, wanted: Callable[[], bool] = lambda: True) -> None:
         """It has no file in the data folder. The server's own vacuum reclaims dead rows."""
 
     def _begin_read(self, connection: Connection) -> None:

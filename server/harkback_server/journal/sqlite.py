@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,11 @@ from weakref import WeakValueDictionary
 from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import OperationalError
 
+from harkback_server.concurrency.right_of_way import SharedLock, give_way
 from harkback_server.errors import UnavailableError
 from harkback_server.journal import sqlite_driver
 from harkback_server.journal.database import Journal, Owner
 from harkback_server.journal.prepared import run_on_sqlite
-from harkback_server.right_of_way import SharedLock, give_way
 
 _BUSY_MILLISECONDS = 60_000
 _PAGES_FREED_AT_ONCE = 512
@@ -57,13 +57,13 @@ class SqliteJournal(Journal):
         with self._claiming:
             return self._claims.setdefault((user_key, work), threading.Lock())
 
-    def scrub(self) -> None:
+    def scrub(self, wanted: Callable[[], bool] = lambda: True) -> None:
         """Deleted rows are zeroed as they go, and only the log still holds them. Writes go on meanwhile."""
-        while self._give_back_some_pages():
+        while wanted() and self._give_back_some_pages():
             give_way()
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not self._empty_the_log():
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or not wanted():
                 raise UnavailableError("the journal cannot be scrubbed: a long read is holding its log")
             time.sleep(0.2)
 

@@ -1,8 +1,7 @@
 """Reading turns."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from sys import intern
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from typing import Any, TypeVar
 
 import msgspec
@@ -53,7 +52,7 @@ def read_changes(connection: Connection, user_key: int, after: int, up_to: int) 
     return Changes(
         after,
         up_to,
-        added=list(map(_turn, _ADDED.rows(connection, **window))),
+        added=list(map(_turn, _ADDED.rows(connection, **window), repeat({}.setdefault))),
         removed=removed_numbers(connection, user_key, after, up_to),
         ended_calls=_ENDED.column(connection, **window),
     )
@@ -148,16 +147,17 @@ def _place(said_at: int, arrival: int) -> ColumnElement[Any]:
     return tuple_(literal(said_at), literal(arrival))
 
 
-def _turn(row: Sequence[Any]) -> Turn:
+def _turn(row: Sequence[Any], shared: Callable[[str, str], str] = lambda text, _: text) -> Turn:
+    """`shared` lets many turns hold one copy of a call's id or a speaker's name."""
     _, number, arrival, call, turn_id, said_at, role, speaker, salience, pinned, cut, labels, text = row
     tags, metadata = _LABELS.decode(labels) if labels else _NO_LABELS
     return Turn(
-        intern(call),
+        shared(call, call),
         turn_id,
         text,
         said_at,
         _ROLES[role],
-        intern(speaker),
+        shared(speaker, speaker),
         tags,
         metadata,
         salience,

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from harkback_server.dates.events import event_spans
+from harkback_server.dates import event_spans
 from harkback_server.language.embedder import Embedder, Vectors, unit
 from harkback_server.language.noise import is_noise
 from harkback_server.language.passages import split_passages, text_to_embed

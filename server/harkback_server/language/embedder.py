@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harkback_server.errors import SetupError, UnavailableError
+from harkback_server.language.endpoint import open_endpoint
 from harkback_server.language.onnx_model import OnnxModel
 from harkback_server.language.settings import EmbeddingSettings
 
@@ -76,11 +77,7 @@ class _Reply(msgspec.Struct):
 
 class EndpointEmbedder(Embedder):
     def __init__(self, settings: EmbeddingSettings) -> None:
-        from openai import OpenAI
-
-        # The client insists on a key, and would otherwise send the one in OPENAI_API_KEY to this URL.
-        key = settings.api_key.get_secret_value() or "none"
-        self._client = OpenAI(base_url=settings.url, api_key=key, timeout=settings.timeout, max_retries=1)
+        self._client = open_endpoint(settings.url, settings.api_key, settings.timeout, retries=1)
         self._widths: set[int] = set()  # that of its first reply
         try:
             super().__init__(settings, settings.model)

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from harkback_server.language.terms import UNSPACED, content_words
-from harkback_server.turns import Role, Turn
+from harkback_server.turns import Turn
 
 # In characters. A vector of one sentence finds a remark made in passing, which a vector of the turn hides.
 _SHORTEST = 45
@@ -45,7 +45,7 @@ def text_to_embed(turn: Turn, start: int, end: int) -> str:
 
 
 def _is_monologue(turn: Turn) -> bool:
-    return turn.role in (Role.AGENT, Role.TOOL) and len(turn.text) > _MONOLOGUE
+    return turn.by_agent and len(turn.text) > _MONOLOGUE
 
 
 def _divide(text: str, start: int, end: int, longest: int) -> list[tuple[int, int]]:

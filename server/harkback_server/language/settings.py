@@ -2,7 +2,7 @@
 
 from pydantic import Field, SecretStr
 
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 
 
 class EmbeddingSettings(SettingsGroup):

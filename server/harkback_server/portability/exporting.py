@@ -6,6 +6,7 @@ from typing import IO, Any, cast
 import msgspec
 from sqlalchemy import Connection
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import NotFoundError
 from harkback_server.journal import episodes
 from harkback_server.journal.calls import list_calls
@@ -16,7 +17,6 @@ from harkback_server.journal.records import list_collections, read_records
 from harkback_server.journal.turns import read_changes, windows
 from harkback_server.journal.users import find_user
 from harkback_server.portability import lines
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import Turn, User, UserName
 
 _AT_ONCE = 256

@@ -10,6 +10,7 @@ import msgspec
 from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.episodes.episode import Episode
 from harkback_server.errors import InvalidInputError
 from harkback_server.forgetting import delete_user
@@ -19,7 +20,6 @@ from harkback_server.journal.turns import in_lists, turns_by_number
 from harkback_server.limits import known_time_zone
 from harkback_server.portability import lines
 from harkback_server.records.writing import Put
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import NO_CALL, STAGING_TENANT, Role, Turn, UserName, current_time
 
 if TYPE_CHECKING:

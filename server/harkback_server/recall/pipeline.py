@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import InvalidInputError
 from harkback_server.language.embedder import Embedder
 from harkback_server.language.lexicon import load_lexicon
@@ -33,7 +34,6 @@ from harkback_server.recall.spans import find_span
 from harkback_server.recall.standing import embed_concerns
 from harkback_server.recall.tokens import count_tokens
 from harkback_server.recall.understand import understand
-from harkback_server.right_of_way import give_way
 
 if TYPE_CHECKING:
     from harkback_server.working_set import WorkingSet

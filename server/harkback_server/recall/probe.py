@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from harkback_server.alongside import alongside
+from harkback_server.concurrency.alongside import alongside
 from harkback_server.history.history import History
 from harkback_server.language.embedder import Embedder, Vectors
 from harkback_server.language.terms import STOP_WORDS, words

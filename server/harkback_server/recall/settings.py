@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from harkback_server.options import SettingsGroup
 from harkback_server.recall.question import Decay, DecayMode
+from harkback_server.settings_group import SettingsGroup
 from harkback_server.turns import DAY
 
 _DEFAULT = Decay()

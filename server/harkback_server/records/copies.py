@@ -13,13 +13,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from harkback_server.concurrency.sandbox import Sandbox
 from harkback_server.journal import records as stored
 from harkback_server.journal.database import Journal
 from harkback_server.records.collection import Collection
 from harkback_server.records.indexes import FEWEST_ROWS, add_indexes
 from harkback_server.records.loading import apply_changes
 from harkback_server.records.phrases import collect_phrases
-from harkback_server.sandbox import Sandbox
 
 T = TypeVar("T")
 

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection
 
+from harkback_server.concurrency.sandbox import Sandbox
 from harkback_server.errors import LimitReachedError, NotFoundError
 from harkback_server.journal import records as stored
 from harkback_server.journal.database import Journal
@@ -30,7 +31,6 @@ from harkback_server.records.settings import RecordSettings
 from harkback_server.records.sql_text import show_name
 from harkback_server.records.stage import RecordStage
 from harkback_server.records.writing import Put, key_field_for, number_repeats, store
-from harkback_server.sandbox import Sandbox
 from harkback_server.turns import User, UserName
 
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 
 
 class RecordSettings(SettingsGroup):

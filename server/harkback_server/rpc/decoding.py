@@ -7,14 +7,14 @@ from google.protobuf.descriptor import Descriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import InvalidInputError
 from harkback_server.limits import Limits
-from harkback_server.right_of_way import give_way
 
 SMALL_REQUEST = 1 << 16  # bytes; it can do no harm, whatever it holds
 
 _SMALL_PART = 1 << 10
-_FIELDS_A_TURN = 25  # on average, in the parts that are not small
+_FIELDS_A_TURN = 50  # on average, in the parts that are not small
 _LONGEST_NUMBER = 10  # bytes
 _DEEPEST = 100  # as protobuf has it
 _VARINT, _SIZED = 0, 2
@@ -27,7 +27,8 @@ def decode(data: bytes, kind: Descriptor, limits: Limits) -> Message:
             most = _FIELDS_A_TURN * limits.request_turns
             for count, _ in enumerate(_fields(memoryview(data), kind, limits.request_turns, ""), 1):
                 if count > most:
-                    raise InvalidInputError(f"the request is over the limit of {most:,} fields; split it")
+                    limit = f"{most:,} fields ({_FIELDS_A_TURN} times limits.request_turns)"
+                    raise InvalidInputError(f"the request is over the limit of {limit}; split it")
                 if not count % 1024:
                     give_way()
         message: Message = GetMessageClass(kind).FromString(data)

@@ -26,6 +26,7 @@ from harkback_server.rpc.lanes import Lane
 from harkback_server.rpc.status import status_of
 
 F = TypeVar("F", bound=Callable[..., object])
+_MODEST_REQUEST = 1 << 20  # bytes; it may be a live call's, and does not queue behind slow reads
 Context = grpc.aio.ServicerContext[Any, Any]
 
 
@@ -112,7 +113,8 @@ class _Method:
     async def _read(self, data: bytes, caller: Caller) -> Message:
         if len(data) <= SMALL_REQUEST:
             return decode(data, self._method.input_type, self._gate.limits)
-        return await caller.go_on(Lane.READ, decode, data, self._method.input_type, self._gate.limits)
+        lane = Lane.WRITE if len(data) <= _MODEST_REQUEST else Lane.READ
+        return await caller.go_on(lane, decode, data, self._method.input_type, self._gate.limits)
 
     async def _read_each(self, stream: AsyncIterator[bytes], caller: Caller) -> AsyncIterator[Message]:
         async for data in stream:

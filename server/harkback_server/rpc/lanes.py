@@ -8,13 +8,13 @@ from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
 
-from harkback_server.errors import BusyError
-from harkback_server.right_of_way import (
+from harkback_server.concurrency.right_of_way import (
     LongWorkError,
     claim_right_of_way,
     never_give_way,
     release_right_of_way,
 )
+from harkback_server.errors import BusyError
 
 T = TypeVar("T")
 

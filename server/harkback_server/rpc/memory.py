@@ -8,12 +8,12 @@ from harkback.v1 import core_pb2
 from harkback.v1 import memory_pb2 as pb
 from harkback_server import remembering
 from harkback_server.access.grant import Scope
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import InvalidInputError, NotFoundError
 from harkback_server.journal.calls import list_calls
 from harkback_server.journal.turns import list_turns, turns_before, turns_by_id
 from harkback_server.journal.users import find_user
 from harkback_server.limits import known_time_zone
-from harkback_server.right_of_way import give_way
 from harkback_server.rpc import wire
 from harkback_server.rpc.caller import Caller
 from harkback_server.rpc.forget import answer_forget

@@ -4,6 +4,7 @@ The engine holds the interpreter lock through each call: 10 ms to save, and seco
 """
 
 import fcntl
+import logging
 import os
 import shutil
 import threading
@@ -14,10 +15,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from harkback_server.child_process import ChildDiedError, ChildProcess
-from harkback_server.right_of_way import SharedLock
+from harkback_server.concurrency.child_process import ChildDiedError, ChildProcess
+from harkback_server.concurrency.right_of_way import SharedLock
+from harkback_server.logs import describe_failure
 from harkback_server.vectors.index import VectorIndex, Vectors, VectorStore
 from harkback_server.vectors.shard import Shard, create_shard, is_whole, mark_damaged, open_shard
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -26,6 +30,10 @@ class EmbeddedIndex(VectorIndex):
     def __init__(self) -> None:
         self._process = ChildProcess()
         self._lock = SharedLock()
+
+    @property
+    def has_died(self) -> bool:
+        return not self._process.alive
 
     def create(self, folder: Path, width: int) -> None:
         try:
@@ -40,9 +48,12 @@ class EmbeddedIndex(VectorIndex):
         def wait() -> None:
             try:
                 self._process.run(_open, folder)
-            except Exception:  # the engine raises nothing narrower
-                self._process.close()
+            except Exception as error:  # the engine raises nothing narrower
+                log.warning(
+                    "the vector index is damaged, and will be built again", extra=describe_failure(error)
+                )
                 mark_damaged(folder)
+                self._process.close()
             finally:
                 self._lock.release()
 

@@ -28,6 +28,11 @@ class Point(NamedTuple):
 
 
 class VectorIndex(ABC):
+    @property
+    def has_died(self) -> bool:
+        """Whether it is known to have failed for good, with no call to find out."""
+        return False
+
     @abstractmethod
     def add(self, user_key: int, by_turn: Mapping[int, Vectors]) -> None:
         """Each turn's passage vectors, under its number. Adding a turn again changes nothing."""

@@ -1,6 +1,6 @@
 from pydantic import Field, SecretStr
 
-from harkback_server.options import SettingsGroup
+from harkback_server.settings_group import SettingsGroup
 
 
 class VectorSettings(SettingsGroup):

@@ -6,7 +6,8 @@ import time
 import uuid
 from collections.abc import Collection, Mapping
 
-from harkback_server.child_process import ChildDiedError
+from harkback_server.concurrency.child_process import ChildDiedError
+from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import DiskFullError, UnavailableError
 from harkback_server.indexing.indexer import Indexer
 from harkback_server.indexing.stage import Stage
@@ -16,7 +17,6 @@ from harkback_server.journal.progress import drop_progress, record_progress, sta
 from harkback_server.journal.state import read_state, write_state
 from harkback_server.journal.turns import windows
 from harkback_server.logs import describe_failure
-from harkback_server.right_of_way import give_way
 from harkback_server.turns import Changes, User
 from harkback_server.vectors.building import TURNS_AT_ONCE, build_index, kept_vectors
 from harkback_server.vectors.embedded import EmbeddedStore
@@ -93,6 +93,8 @@ class VectorStage(Stage):
             self._needs_graphs = self._store.needs_rebuilding
 
     def tick(self) -> None:
+        if (index := self._index) and index.has_died:
+            self._give_up(index, ChildDiedError())
         if self._index is None:
             with self.rebuilding, self._indexer.paused(self), self._saving:
                 self._open()

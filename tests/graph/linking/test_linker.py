@@ -244,6 +244,15 @@ def test_a_linker_restored_from_its_links_goes_on_as_it_would_have(texts, data):
     assert links.turns == link(utterances)
 
 
+def test_someone_who_is_described_by_a_merged_entity_stays_one():
+    texts = ["My mum rang.", "I saw Denise's husband at the shop.", "My mum Denise is ill."]
+    texts.append("Denise's husband is a pilot.")
+    linked = link([Utterance(number, text, f"call-{number}") for number, text in enumerate(texts, 1)])
+    husbands = [each.entity for turn in linked.values() for each in turn.mentions if each.key == "husband"]
+    assert len(husbands) == 2
+    assert len(set(husbands)) == 1
+
+
 PIECES = [
     *" ".join(LINES).split(),
     "'s",

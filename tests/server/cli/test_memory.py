@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 
 def test_a_newcomer_remembers_recalls_lists_and_forgets(cli, user):
     def run(*arguments):
@@ -28,3 +30,42 @@ def test_a_mistake_gets_one_line_and_no_trace(cli, user):
 
 def test_every_command_is_in_the_help(cli):
     assert all(name in cli("--help").stdout for name in ("serve", "import", "recall", "eval", "explore"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["brief", "--token-budget", 2**31], "range"),
+        (
+            ["recall", "a", "--data", "unused", "--set", "recall=1", "--set", "recall.decay=none"],
+            "as a group",
+        ),
+        (["recall", "a", "--api-key", "“key”"], "API key"),
+        (["remember", "a", "--call", "c", "--at", "2024-03-12", "--time-zone", "Mars"], "IANA"),
+    ],
+)
+def test_a_slip_in_an_option_names_its_cause(cli, user, arguments, cause):
+    result = cli(*arguments, "--user", user)
+    assert result.returncode
+    assert cause in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_a_time_without_an_offset_is_in_the_zone_that_was_given(cli, client, user):
+    cli(
+        "remember",
+        "Hi",
+        "--user",
+        user,
+        "--call",
+        "c",
+        "--at",
+        "2024-03-12T09:30",
+        "--time-zone",
+        "Asia/Tokyo",
+    )
+    assert [turn.said_at.ToJsonString() for turn in client.list_turns(user)] == ["2024-03-12T00:30:00Z"]
+
+
+def test_the_explorer_does_not_take_an_empty_user_for_everyone(cli):
+    assert "must not be empty" in cli("explore", "--user", "", "--no-browser").stderr

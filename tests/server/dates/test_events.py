@@ -20,6 +20,7 @@ def test_a_fall_told_the_day_after_is_dated_the_day_before():
     [
         ("I fell yesterday", "I fell on 11 March 2021"),
         ("Yesterday I fell.", "On 11 March 2021 I fell."),
+        ("I was fine. Yesterday I fell.", "I was fine. On 11 March 2021 I fell."),
         ("i saw her on tuesday", "i saw her on 9 March 2021"),
         ("the scan is on tuesday", "the scan is on 16 March 2021"),
         ("I'll go on Tuesday", "I'll go on 16 March 2021"),

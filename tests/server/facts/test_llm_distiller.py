@@ -97,6 +97,11 @@ def test_a_malformed_reply_is_a_failure_and_no_crash(endpoint, answer):
     assert attempt(endpoint, [answer], "I live in Leeds.").drafts is None
 
 
+def test_a_request_that_is_turned_down_is_no_outage(endpoint):
+    refused = attempt(endpoint, [400], "I live in Leeds.")
+    assert (refused.drafts, refused.outage, refused.refusal) == (None, "", "BadRequestError")
+
+
 def test_no_more_requests_are_in_flight_than_allowed(endpoint):
     pair, in_flight, seen = threading.Barrier(2, timeout=30), [], []
 

@@ -56,7 +56,7 @@ def test_a_list_of_countless_empty_items_is_refused_by_name(turns, field):
 
 def test_lists_that_are_each_within_the_limit_cannot_add_up_without_end():
     request = pb.RememberRequest(turns=[{"tags": [""] * 1_000}] * 100)
-    with pytest.raises(InvalidInputError, match="25,000 fields"):
+    with pytest.raises(InvalidInputError, match="50,000 fields"):
         read(request.SerializeToString(), request_turns=1_000)
 
 

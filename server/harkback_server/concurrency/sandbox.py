@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from harkback_server.child_pool import ChildPool
-from harkback_server.child_process import ChildDiedError
+from harkback_server.concurrency.child_pool import ChildPool
+from harkback_server.concurrency.child_process import ChildDiedError
 from harkback_server.errors import LimitReachedError, ServiceError, UnavailableError
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from harkback_server.alongside import alongside
+from harkback_server.concurrency.alongside import alongside
 
 
 def test_both_jobs_run_at_once():

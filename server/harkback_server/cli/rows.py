@@ -64,7 +64,9 @@ def read_rows(file: TextIO, format: FileFormat, columns: Sequence[str]) -> Itera
 
 
 def _checked(row: Row) -> Row:
-    if _NOT_UTF8.search(json.dumps(row.fields, ensure_ascii=False).replace("\\u0000", "\0")):
+    if _NOT_UTF8.search(
+        json.dumps(row.fields, ensure_ascii=False).replace("\\\\", "").replace("\\u0000", "\0")
+    ):
         return Row(row.line, error="has a NUL or bytes that are not UTF-8; save the file as UTF-8")
     return row
 

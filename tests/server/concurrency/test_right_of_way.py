@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from harkback_server.right_of_way import (
+from harkback_server.concurrency.right_of_way import (
     SharedLock,
     claim_right_of_way,
     give_way,
@@ -31,7 +31,7 @@ def test_work_in_tiny_steps_gets_done_under_a_request_that_never_ends(live_reque
 
 
 def test_work_does_not_give_way_to_a_request_that_waits_for_its_lock(live_request, monkeypatch):
-    monkeypatch.setattr("harkback_server.right_of_way._BURST_SECONDS", 3600)
+    monkeypatch.setattr("harkback_server.concurrency.right_of_way._BURST_SECONDS", 3600)
     lock, held = SharedLock(), threading.Event()
 
     def work():

@@ -3,7 +3,7 @@ import weakref
 
 import pytest
 
-from harkback_server.pauses import short_pauses, sweep
+from harkback_server.concurrency.pauses import short_pauses, sweep
 
 
 class Node:

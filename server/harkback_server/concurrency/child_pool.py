@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harkback_server.child_process import ChildProcess
+from harkback_server.concurrency.child_process import ChildProcess
 from harkback_server.errors import UnavailableError
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harkback_server.right_of_way import quiet_seconds
+from harkback_server.concurrency.right_of_way import quiet_seconds
 
 # A Recall lets go of the interpreter lock dozens of times, and each time a busy thread may keep it this long.
 _SWITCH_SECONDS = 0.0002

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harkback_server.concurrency.sandbox import Sandbox
 from harkback_server.errors import LimitReachedError, UnavailableError
-from harkback_server.sandbox import Sandbox
 
 LIMITS = {"seconds": 20, "memory_mib": 64}
 

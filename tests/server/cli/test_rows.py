@@ -1,6 +1,6 @@
 import pytest
 
-from harkback_server.entities.rows import format_of, open_rows, read_rows
+from harkback_server.cli.rows import format_of, open_rows, read_rows
 from harkback_server.errors import InvalidInputError
 
 
@@ -13,6 +13,10 @@ def read(tmp_path):
             return {row.line: row.fields.get("text") for row in read_rows(file, format_of(path), ["text"])}
 
     return read
+
+
+def test_text_that_spells_out_a_nul_is_not_one(read):
+    assert read("a.txt", b"type \\u0000 here\nreal \0 one\n") == {1: "type \\u0000 here", 2: None}
 
 
 def test_a_spreadsheets_export_is_read(read):
