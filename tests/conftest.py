@@ -27,9 +27,9 @@ os.environ["HARKBACK_INDEXING__NICENESS"] = "0"
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("HARKBACK_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
     if not folder.is_dir():
-        pytest.skip("needs the public data sets in ../shared/data, which are not part of the repository")
+        pytest.skip("needs the public data sets, which are not in the repository; set HARKBACK_TEST_DATA")
     return folder
 
 
