@@ -28,7 +28,7 @@ SAMPLES = {
     "plaid-sync.json": '{"added": [{"transaction_id": "a", "merchant_name": "Cafe", "amount": 4}]}',
 }
 RUNS_UNTIL_STOPPED = {"serve", "explore", "mcp", "models"}
-NEEDS_THE_READERS_OWN = re.compile(r"\.\./shared|my-calls|--server|\$|\b\d{7,}\b|--data ")
+NEEDS_THE_READERS_OWN = re.compile(r"SETS|my-calls|--server|\$|\b\d{7,}\b|--data ")
 
 
 def blocks(page, language):

@@ -66,7 +66,7 @@ def _measure(title: str, server: Server, client: Client, sayings: Sequence[str])
         f"{spread(times, (50, 95, 99))} ms; {errors} errors in {len(times)} turns, {lag} yet to be indexed",
     )
     yield (
-        "cores and memory: the server; its workers",
+        "cores and memory: the server; its child processes",
         "; ".join(f"{a:.2f}, {b:,.0f} MB" for a, b in zip(cores, memory, strict=True)),
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bench.measuring import Row, disk_megabytes, figure, megabytes, milliseconds, spread
+from bench.measuring import Row, children, disk_megabytes, figure, megabytes, milliseconds, spread
 from bench.stores.shelf import Shelf, user_name
 from harkback_server.evaluation.loading import user_id_of
 from tests.servers import HARKBACK, Server
@@ -83,5 +83,6 @@ def command_line(shelf: Shelf, most: int) -> Iterator[Row]:
 
 def _footprint(server: Server) -> str:
     disk = disk_megabytes(server.data)
-    resident, own = (megabytes([server.process.pid], field) for field in ("VmRSS", "RssAnon"))
+    pids = [server.process.pid, *children(server.process.pid)]
+    resident, own = (megabytes(pids, field) for field in ("VmRSS", "RssAnon"))
     return f"{own:,.0f} MB of memory ({resident:,.0f} with mapped files), {disk:,.0f} MB of disk"

@@ -16,12 +16,14 @@ _PAUSE = 0.04  # seconds, in which the last turn is indexed, as it would be in a
 
 def remember(shelf: Shelf, most: int) -> Iterator[Row]:
     """The two take turns, so that they meet the same disk."""
-    ours, bare = [], []
+    ours, bare, empty = [], [], []
     with shelf.copy(10_000) as folder, Server(folder).start() as server, server.client() as client:
         client.remember(user_name(), "call", shelf.queries[-64:])
         client.flush()
         with (folder.parent / "bare").open("ab", buffering=0) as file:
             for text in shelf.queries[:_ROUNDS]:
+                time.sleep(_PAUSE)
+                empty.append(milliseconds(lambda: list(client.list_banks())))
                 time.sleep(_PAUSE)
                 bare.append(
                     milliseconds(lambda text=text: (file.write(text.encode()), os.fsync(file.fileno())))
@@ -32,3 +34,4 @@ def remember(shelf: Shelf, most: int) -> Iterator[Row]:
         "`Remember`, one turn, p50 / p95; a bare fsync",
         f"{spread(ours)} ms; {spread(bare)} ms; {above:.1f} ms above at p95",
     )
+    yield "a call that reads and writes nothing, p50 / p95", f"{spread(empty)} ms"

@@ -35,7 +35,7 @@ def test_every_command_is_in_the_help(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["brief", "--token-budget", 2**31], "range"),
+        (["brief", "--token-budget", 2**31], "--token-budget"),
         (
             ["recall", "a", "--data", "unused", "--set", "recall=1", "--set", "recall.decay=none"],
             "as a group",
