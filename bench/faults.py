@@ -1,6 +1,9 @@
 """Kills the service at random moments, and checks after each start that nothing is lost, doubled or back.
 
-python -m bench.faults [--kills 200] [--seed 1]
+python -m bench.faults [--kills 200] [--seed 1] [--purging]
+
+Many kills find a `Flush` still waiting for the models to load. With --purging, deletions are purged at
+once, so that more find a store half rebuilt.
 """
 
 import argparse
@@ -45,6 +48,7 @@ class Story:
         self.names: dict[tuple[str, str, str], str] = {}
         self.erased: list[str] = []
         self.acknowledged: Counter[str] = Counter()
+        self.purges = self.half_built = 0  # purges that ended, and kills that left a new vector index
 
     def next_step(self) -> Step:
         user, call = self._chance.choice(USERS), f"call{self._chance.randrange(6)}"
@@ -112,13 +116,16 @@ def audit(story: Story, server: Server, client: Client) -> None:
         )
 
 
-def run(folder: Path, kills: int, seed: int, longest_life: float = 5.0) -> tuple[Story, Counter[str]]:
+def run(
+    folder: Path, kills: int, seed: int, longest_life: float = 5.0, purging: bool = False
+) -> tuple[Story, Counter[str]]:
     """Raises AssertionError at the first fault. Returns the story, and what was under way at the kills."""
     story, clock, interrupted = Story(seed), random.Random(seed), Counter[str]()
     in_doubt: Step | None = None
+    settings = ["indexing.workers=1", *(["erasure.within_minutes=0.01"] if purging else [])]
     with Server(folder / "data") as server:
         for life in range(kills + 1):
-            with server.start("indexing.workers=1").client() as client:
+            with server.start(*settings).client() as client:
                 if in_doubt:
                     # The step in doubt is there whole or not at all, and is stored once when sent again.
                     before, found = sorted(story.stored.items()), transcript(client)
@@ -143,6 +150,8 @@ def run(folder: Path, kills: int, seed: int, longest_life: float = 5.0) -> tuple
                 killer.join()
                 assert in_doubt
                 interrupted[in_doubt.kind] += 1
+                story.half_built += len(list(server.data.glob("vectors/*"))) > 1
+        story.purges = server.log.read_text().count('"message": "purged"')
     return story, interrupted
 
 
@@ -157,13 +166,17 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--longest-life", type=float, default=5.0, help="seconds")
+    parser.add_argument("--purging", action="store_true")
     options = parser.parse_args()
     started = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
-        story, interrupted = run(Path(folder), options.kills, options.seed, options.longest_life)
+        story, interrupted = run(
+            Path(folder), options.kills, options.seed, options.longest_life, options.purging
+        )
     print(f"{options.kills} kills in {time.monotonic() - started:.0f} s: nothing lost, doubled or back.")
     print("under way at a kill:", dict(interrupted))
     print("acknowledged:", dict(story.acknowledged), "turns erased:", len(story.erased))
+    print("purges that ended:", story.purges, "kills that left a vector index half built:", story.half_built)
 
 
 if __name__ == "__main__":
