@@ -1,5 +1,6 @@
 """Keeps the interpreter's own pauses out of live calls. For a process that runs nothing but the service."""
 
+import ctypes
 import gc
 import sys
 import threading
@@ -7,12 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from harkback_server.concurrency.right_of_way import quiet_seconds
+from harkback_server.concurrency.right_of_way import give_way, quiet_seconds
 
 # A Recall lets go of the interpreter lock dozens of times, and each time a busy thread may keep it this long.
 _SWITCH_SECONDS = 0.0002
 _THRESHOLDS = (700, 1, 1)  # so that even a full collection sees only some thousands of objects
-_LOOK_SECONDS = 600.0
+_LOOK_SECONDS = 20.0
+_LEAST_BETWEEN_SWEEPS = 600.0
 _QUIET_SECONDS = 30.0
 _LONGEST_BETWEEN_SWEEPS = 86_400.0
 
@@ -30,7 +32,7 @@ def short_pauses() -> Iterator[None]:
     gc.collect()  # the collector paces full collections by how much survived the last
     gc.enable()
     gc.callbacks.append(_set_survivors_aside)
-    threading.Thread(target=_sweep_when_quiet, args=(stopping,), name="harkback-sweeper", daemon=True).start()
+    threading.Thread(target=_tidy, args=(stopping,), name="harkback-sweeper", daemon=True).start()
     try:
         yield
     finally:
@@ -51,9 +53,18 @@ def _set_survivors_aside(phase: str, details: dict[str, int]) -> None:
         gc.freeze()
 
 
-def _sweep_when_quiet(stopping: threading.Event) -> None:
+def give_back_free_memory() -> None:
+    """glibc keeps what each thread has freed, which adds up to hundreds of megabytes."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _tidy(stopping: threading.Event) -> None:
     swept_at = time.monotonic()
     while not stopping.wait(_LOOK_SECONDS):
-        if quiet_seconds() > _QUIET_SECONDS or time.monotonic() - swept_at > _LONGEST_BETWEEN_SWEEPS:
+        wait = _LEAST_BETWEEN_SWEEPS if quiet_seconds() > _QUIET_SECONDS else _LONGEST_BETWEEN_SWEEPS
+        if time.monotonic() - swept_at > wait:
             sweep()
             swept_at = time.monotonic()
+        give_way()
+        give_back_free_memory()

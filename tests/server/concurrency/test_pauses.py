@@ -1,9 +1,12 @@
 import gc
+import os
+import platform
 import weakref
 
 import pytest
 
-from harkback_server.concurrency.pauses import short_pauses, sweep
+from bench.measuring import megabytes
+from harkback_server.concurrency.pauses import give_back_free_memory, short_pauses, sweep
 
 
 class Node:
@@ -34,3 +37,12 @@ def test_a_cycle_that_was_set_aside_goes_at_the_next_sweep(pauses):
     sweep()
 
     assert not alive()
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc keeps freed memory so")
+def test_memory_that_was_freed_between_live_objects_goes_back_to_the_system():
+    blocks = [b"x" * 50_000 for _ in range(2_000)]
+    blocks = blocks[::20]
+    before = megabytes([os.getpid()], "RssAnon")
+    give_back_free_memory()
+    assert before - megabytes([os.getpid()], "RssAnon") > 50
