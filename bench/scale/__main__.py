@@ -9,6 +9,7 @@ from bench.stores.shelf import Shelf, add_arguments
 MEASURES = {
     "flatness": sizes.flatness,
     "cold": sizes.cold,
+    "start": sizes.start,
     "users": sizes.many_users,
     "command": sizes.command_line,
     "exactness": exactness.against_scoring_every_turn,

@@ -51,15 +51,22 @@ def cold(shelf: Shelf, most: int) -> Iterator[Row]:
     yield "a cold 10,000-turn user's first `Recall`, median of 5", f"{figure(statistics.median(times))} ms"
 
 
+def start(shelf: Shelf, most: int) -> Iterator[Row]:
+    count, times = most // TURNS_A_USER, []
+    for query in shelf.queries[:3]:
+        server, started = Server(shelf.store(most, count)), time.perf_counter()
+        with server.start(), server.client() as client:
+            assert client.recall(USER, query, min_confidence=0).memories
+            times.append(f"{time.perf_counter() - started:.1f}")
+    yield (
+        f"{count:,} users, {most:,} turns: from start to the first answer, three times",
+        f"{', '.join(times)} s",
+    )
+
+
 def many_users(shelf: Shelf, most: int) -> Iterator[Row]:
     count, chance = most // TURNS_A_USER, random.Random(0)
-    server, started = Server(shelf.store(most, count)), time.perf_counter()
-    with server.start(), server.client() as client:
-        client.recall(USER, shelf.queries[0])
-        yield (
-            f"{count:,} users, {most:,} turns: from start to the first answer",
-            f"{time.perf_counter() - started:.1f} s",
-        )
+    with Server(shelf.store(most, count)).start() as server, server.client() as client:
         users = chance.sample(range(count), count)
         times = [milliseconds(client.recall, user_name(n), chance.choice(shelf.queries)) for n in users]
         yield "each user's first `Recall`, p50 / p95 / p99", f"{spread(times, _TAIL)} ms"
