@@ -94,7 +94,7 @@ def run_cypher(
         message = str(error)
         if message.startswith("Interrupted"):
             raise TimeoutError from None
-        if message.startswith(("Buffer manager", "std::bad_alloc")):
+        if error.is_out_of_memory:
             raise MemoryError from None
         raise CypherError(message) from None
 

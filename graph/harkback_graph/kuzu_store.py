@@ -8,6 +8,7 @@ import importlib.util  # noqa: F401  Kuzu uses it without importing it.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ MIB = 1 << 20
 
 # Each checkpoint leaks some of the address space that Kuzu reserves, until the database is closed.
 _CHECKPOINTS_BEFORE_REOPENING = 100
+_TURNS_LOADED_AT_ONCE = 1 << 17
 
 _SCHEMA = """
 CREATE NODE TABLE Owner(owner INT64 PRIMARY KEY,
@@ -43,6 +45,10 @@ _EPISODES = pa.schema(
 
 class StoreError(Exception):
     """Kuzu failed. Its message may quote a user's words, so keep it out of logs."""
+
+    @property
+    def is_out_of_memory(self) -> bool:
+        return str(self).startswith(("Buffer manager", "std::bad_alloc"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,16 +95,25 @@ class KuzuStore:
         table = self._session.table("MATCH (o:Owner) RETURN o.*", _OWNERS)
         return {row.pop("owner"): Progress(**row) for row in table.to_pylist()}
 
-    def load(self, user_key: int) -> LinkTables:
-        """All of a user's links, for an empty graph. They replace nothing, so `turns` is empty."""
+    def load(self, user_key: int, newest: int = 0) -> LinkTables:
+        """All of a user's links, for an empty graph. They replace nothing, so `turns` is empty.
 
-        def edges(source: str, name: str, columns: str, schema: pa.Schema) -> pa.Table:
-            match = f"MATCH (a:{source})-[r:{name}]->(b:Entity) WHERE a.owner = {user_key:d}"
+        With the `newest` of their progress, a long history is read in parts that fit in Kuzu's cache.
+        """
+
+        def edges(source: str, name: str, columns: str, schema: pa.Schema, where: str = "") -> pa.Table:
+            match = f"MATCH (a:{source})-[r:{name}]->(b:Entity) WHERE a.owner = {user_key:d}{where}"
             return self._session.table(f"{match} AND b.owner = {user_key:d} RETURN {columns}", schema)
 
+        def mentions(after: int | None, up_to: int | None) -> pa.Table:
+            where = f" AND a.number > {after:d}" if after else ""
+            where += f" AND a.number <= {up_to:d}" if up_to else ""
+            return edges("Turn", "MENTIONS", "a.number, b.id, r.*", MENTIONS, where).sort_by("turn")
+
+        cuts = [None, *range(_TURNS_LOADED_AT_ONCE, newest, _TURNS_LOADED_AT_ONCE), None]
         return LinkTables(
             turns=(),
-            mentions=edges("Turn", "MENTIONS", "a.number, b.id, r.*", MENTIONS).sort_by("turn"),
+            mentions=pa.concat_tables(starmap(mentions, pairwise(cuts))),
             relations=edges("Entity", "RELATES", "r.turn, a.id, r.predicate, b.id", RELATIONS),
             labels=edges("Turn", "NAMES", "a.number, b.id, r.*", LABELS),
         )

@@ -35,6 +35,15 @@ def test_users_with_the_same_ids_keep_their_own_links_and_progress_across_a_rest
         assert store.counts()["PART_OF"] == 2
 
 
+@pytest.mark.parametrize("count", [3, 4, 5])
+def test_a_long_history_is_loaded_in_parts_with_nothing_lost_between_them(tmp_path, monkeypatch, count):
+    monkeypatch.setattr("harkback_graph.kuzu_store._TURNS_LOADED_AT_ONCE", 2)
+    turns = [linked(number, "Ana") for number in range(1, count + 1)]
+    with closing(KuzuStore(tmp_path / "graph")) as store:
+        store.write([update(1, turns, is_first=True)])
+        assert contents(store.load(1, newest=count)) == contents(tabulate_links(turns))
+
+
 def test_an_episode_gives_way_to_one_that_shares_a_turn_and_goes_with_any_of_its_turns(tmp_path):
     with closing(KuzuStore(tmp_path / "graph")) as store:
         store.write([update(1, [linked(n) for n in range(1, 7)], episodes=[[1, 2], [5, 6]], is_first=True)])

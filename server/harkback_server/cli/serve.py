@@ -44,6 +44,8 @@ def serve(
     with closing(Service(settings)) as service:
         asyncio.run(_serve_until_stopped(service))
     log.info("stopped")
+    logging.shutdown()
+    os._exit(0)  # all is closed, and freeing a million turns one by one would take seconds
 
 
 async def _serve_until_stopped(service: "Service") -> None:

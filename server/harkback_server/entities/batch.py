@@ -63,7 +63,7 @@ class Batch:
         self._number = stored.seq if stored else 0
         self._first_new = entity_id(self._number + 1, 0)
         if stored:
-            restore_linker(self._linker, service.journal, stored.key, stored.seq)
+            restore_linker(self._linker, service.journal, stored.key, stored.seq, service.link.stopping)
 
     def extend_catalogue(self, entries: Sequence[CatalogueEntry]) -> None:
         most = self._service.settings.entities.catalogue_names

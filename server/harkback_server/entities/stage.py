@@ -12,6 +12,7 @@ from harkback_graph.linking.linker import Linker, Utterance
 from harkback_graph.mentions.parsed import ParsedTurn, unpack_parse
 from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.entities.settings import EntitySettings
+from harkback_server.errors import UnavailableError
 from harkback_server.indexing.stage import Stage
 from harkback_server.journal import links
 from harkback_server.journal.database import Journal
@@ -41,11 +42,13 @@ class LinkStage(Stage):
         removals_seen = max(changes.after, held.removals_seen if held else 0)
         start = self._starting_point(user, changes, removals_seen)
         current = (
-            held if held and held.reached == start else _Pass(self.journal, user.key, self._parse, start)
+            held
+            if held and held.reached == start
+            else _Pass(self.journal, user.key, self._parse, start, self.stopping)
         )
         if current is not held and (changes.removed or not start):
             current.removals_seen = user.seq
-        for after, up_to in windows(start, changes.after, _WINDOW):
+        for after, up_to in _windows(start, changes.after, self.stopping):
             with self.journal.read() as connection:
                 earlier = read_changes(connection, user.key, after, up_to)
             current.link(earlier)
@@ -76,13 +79,22 @@ class LinkStage(Stage):
                 total -= self._passes.popitem(last=False)[1].size
 
 
-def restore_linker(linker: Linker, journal: Journal, user_key: int, up_to: int) -> None:
-    for window in windows(0, up_to, _WINDOW):
+def restore_linker(
+    linker: Linker, journal: Journal, user_key: int, up_to: int, stopping: threading.Event
+) -> None:
+    for window in _windows(0, up_to, stopping):
         with journal.read() as connection:
             turns = links.links_between(connection, user_key, *window)
         for turn in turns:
             give_way()
             linker.restore(turn)
+
+
+def _windows(after: int, up_to: int, stopping: threading.Event) -> Iterator[tuple[int, int]]:
+    for window in windows(after, up_to, _WINDOW):
+        if stopping.is_set():  # a long history takes minutes
+            raise UnavailableError("the service is stopping")
+        yield window
 
 
 def utterance_of(turn: Turn) -> Utterance:
@@ -92,7 +104,9 @@ def utterance_of(turn: Turn) -> Utterance:
 class _Pass:
     """One user's linker, and the links that it has made but not yet kept. It is the linker's store."""
 
-    def __init__(self, journal: Journal, user_key: int, parse: str, start: int) -> None:
+    def __init__(
+        self, journal: Journal, user_key: int, parse: str, start: int, stopping: threading.Event
+    ) -> None:
         self.reached = start
         self.removals_seen = (
             0  # the sequence number up to which removed turns are known to have left no trace
@@ -103,7 +117,7 @@ class _Pass:
         self._unkept: dict[int, tuple[int, bytes]] = {}  # by turn number: `merged_at` and the blob
         self._spent: dict[int, Correction] = {}
         self._linker = Linker(weakref.proxy(self))  # no cycle, so an evicted pass is freed at once
-        restore_linker(self._linker, journal, user_key, start)
+        restore_linker(self._linker, journal, user_key, start, stopping)
 
     @property
     def size(self) -> int:

@@ -8,17 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from harkback_graph.kuzu_store import KuzuStore, Progress, StoreError
-from harkback_graph.tables import LinkTables, same_links, tabulate_links
+from harkback_graph.tables import LinkTables, same_links
 from harkback_server import metrics
 from harkback_server.concurrency.child_process import ChildDiedError
 from harkback_server.errors import UnavailableError
 from harkback_server.graph.files import StoreFiles, build_store
 from harkback_server.graph.settings import GraphSettings
-from harkback_server.graph.updates import read_updates, users_behind
+from harkback_server.graph.updates import read_links, read_updates, users_behind
 from harkback_server.indexing.stage import Stage
 from harkback_server.indexing.workers import Workers
 from harkback_server.journal.database import Journal
-from harkback_server.journal.links import changed_links
+from harkback_server.journal.prepared import ALL_ROWS
 from harkback_server.journal.users import latest_changes, user_by_key
 from harkback_server.logs import describe_failure
 from harkback_server.turns import Changes, User
@@ -92,11 +92,11 @@ class GraphStage(Stage):
         self.settle([user_key])
         with self.journal.read() as connection:
             user = user_by_key(connection, user_key)
-            changed = changed_links(connection, user_key, 0)
+            links, _, _ = read_links(connection, user_key, 0, ALL_ROWS)
         stored = self.load(user, wait=True) if user else None
         if stored is None or user is None or stored[0].version != user.version:
             return self._is_damaged  # otherwise the user has changed since, and cannot be compared now
-        return not same_links(stored[1], tabulate_links([linked for _, linked in changed]))
+        return not same_links(stored[1], links)
 
     def close(self) -> None:
         with self._using:
@@ -115,9 +115,10 @@ class GraphStage(Stage):
         try:
             held = self._progress.get(user.key)
             if self._store and not self._is_damaged and held and held.seq <= user.seq:
-                return held, self._store.load(user.key)
-        except (StoreError, MemoryError) as error:
-            self._note_damage(error)
+                return held, self._store.load(user.key, held.newest)
+        except StoreError as error:
+            if not error.is_out_of_memory:  # which says nothing against the store
+                self._note_damage(error)
         finally:
             self._using.release()
         return None

@@ -55,15 +55,22 @@ def read_updates(
         yield batch
 
 
-def _read_update(connection: Connection, user: User, held: Progress, limit: int) -> Update:
+def read_links(
+    connection: Connection, user_key: int, revision: int, limit: int
+) -> tuple[LinkTables, int, bool]:
+    """About `limit` turns after that revision; the revision that they reach; whether there may be more."""
     parts: list[LinkTables] = []
-    revision, has_more = held.links, True
+    has_more = True
     while has_more and len(parts) * _SLICE < limit:
         give_way()
-        changed = changed_links(connection, user.key, revision, _SLICE)
+        changed = changed_links(connection, user_key, revision, _SLICE)
         parts.append(tabulate_links([linked for _, linked in changed]))
         revision, has_more = changed[-1][0] if changed else revision, len(changed) == _SLICE
-    links = join_links(parts)
+    return join_links(parts), revision, has_more
+
+
+def _read_update(connection: Connection, user: User, held: Progress, limit: int) -> Update:
+    links, revision, has_more = read_links(connection, user.key, held.links, limit)
     # Episodes wait for the last of the links, or their turns would look as if they were being replaced.
     episodes = [] if has_more else changed_episodes(connection, user.key, held.episodes)
     update = Update(

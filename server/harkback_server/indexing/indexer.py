@@ -165,6 +165,8 @@ class Indexer:
 
     def stop(self) -> None:
         self._stopping.set()
+        for stage in self.stages:
+            stage.stopping.set()
         with self._changed:
             self._changed.notify_all()
             self._has_work.notify_all()

@@ -1,5 +1,6 @@
 """One step of indexing."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
@@ -23,6 +24,7 @@ class Stage(ABC):
         self.journal = journal
         self.name = name  # of its progress; under a new name it starts from the beginning
         self.follows = follows
+        self.stopping = threading.Event()  # then a long `advance` should give up
 
     @property
     def kind(self) -> str:

@@ -155,3 +155,16 @@ def test_a_store_with_a_user_whom_the_journal_lacks_is_not_trusted(own, user, sa
 
     with open_stage() as stage:
         assert look(stage) == (FIRST, None)
+
+
+def test_a_load_that_kuzu_has_no_room_for_comes_from_the_journal_and_is_no_damage(
+    say, open_stage, look, monkeypatch
+):
+    with open_stage() as stage:
+        stage.rebuild()
+        with monkeypatch.context() as full:
+            full.setattr(KuzuStore, "load", Mock(side_effect=StoreError("Buffer manager exception: full")))
+            in_view, stored = look(stage)
+        assert "Maeve" in in_view
+        assert stored is None
+        assert look(stage) == (in_view, in_view)
