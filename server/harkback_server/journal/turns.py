@@ -1,7 +1,7 @@
 """Reading turns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
@@ -49,10 +49,11 @@ _ENDED = Prepared(
 
 def read_changes(connection: Connection, user_key: int, after: int, up_to: int) -> Changes:
     window = {"user_key": user_key, "first": after + 1, "last": up_to}
+    strings: dict[str, str] = {}
     return Changes(
         after,
         up_to,
-        added=list(map(_turn, _ADDED.rows(connection, **window), repeat({}.setdefault))),
+        added=[_turn(row, strings.setdefault) for row in _ADDED.rows(connection, **window)],
         removed=removed_numbers(connection, user_key, after, up_to),
         ended_calls=_ENDED.column(connection, **window),
     )

@@ -40,10 +40,10 @@ class Probe(NamedTuple):
 
 def make_probe(history: History, topic: Topic, embedder: Embedder) -> Probe:
     speakers, text = _take_out_speakers(history, topic.text)
-    vector, (keywords, intent) = alongside(
+    vector, read = alongside(
         lambda: embedder.embed_query(text), lambda: (find_keywords(history, text), read_intent(topic.text))
     )
-    return Probe(topic, vector, embedder.unrelated, speakers, keywords, intent)
+    return Probe(topic, vector, embedder.unrelated, speakers, *read)
 
 
 def _take_out_speakers(history: History, text: str) -> tuple[tuple[str, ...], str]:

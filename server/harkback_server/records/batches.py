@@ -62,7 +62,7 @@ def _count_records(text: bytes, most: int) -> None:
                 raise InvalidInputError(f"it has more records than the limit of {most:,} a request", "json")
 
     lists = [(name, list[Counted] | None, None) for name in plaid.Response.__struct_fields__]
-    msgspec.json.decode(text, type=list[Counted] | msgspec.defstruct("Response", lists))  # type: ignore[arg-type]
+    msgspec.json.decode(text, type=list[Counted] | msgspec.defstruct("Response", lists))
 
 
 def _batch(

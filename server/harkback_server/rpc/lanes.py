@@ -27,7 +27,10 @@ class Lane(Enum):
     WAIT = auto()  # mostly waiting, as for indexing to finish
 
 
-_URGENT = {Lane.LIVE: partial(never_give_way, only_reads=True), Lane.WRITE: never_give_way}
+_URGENT: dict[Lane, Callable[[], None]] = {
+    Lane.LIVE: partial(never_give_way, only_reads=True),
+    Lane.WRITE: never_give_way,
+}
 _SENDING_SECONDS = 0.001
 _THREADS = {Lane.LIVE: 8, Lane.WRITE: 8, Lane.BULK: 4, Lane.READ: 16, Lane.WAIT: 64}
 
