@@ -23,7 +23,7 @@ def remember(shelf: Shelf, most: int) -> Iterator[Row]:
         with (folder.parent / "bare").open("ab", buffering=0) as file:
             for text in shelf.queries[:_ROUNDS]:
                 time.sleep(_PAUSE)
-                empty.append(milliseconds(lambda: list(client.list_banks())))
+                empty.append(milliseconds(client.list_banks))
                 time.sleep(_PAUSE)
                 bare.append(
                     milliseconds(lambda text=text: (file.write(text.encode()), os.fsync(file.fileno())))

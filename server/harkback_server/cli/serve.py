@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harkback_server.cli.options import ConfigOption, DataOption, SetOption, read_settings
+from harkback_server.concurrency.allocator import share_heaps
 
 if TYPE_CHECKING:
     from harkback_server.service import Service
@@ -29,6 +30,7 @@ def serve(
     """Run the service until it gets SIGTERM or Ctrl-C."""
     settings = read_settings(config, assignments, data=data, listen=listen)
 
+    share_heaps()
     gc.disable()  # until `short_pauses`: loading makes many objects and little garbage
 
     from harkback_server.access.keyring import Keyring

@@ -1,6 +1,5 @@
 """Keeps the interpreter's own pauses out of live calls. For a process that runs nothing but the service."""
 
-import ctypes
 import gc
 import sys
 import threading
@@ -8,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from harkback_server.concurrency.allocator import give_back_free_memory
 from harkback_server.concurrency.right_of_way import give_way, quiet_seconds
 
 # A Recall lets go of the interpreter lock dozens of times, and each time a busy thread may keep it this long.
@@ -51,12 +51,6 @@ def sweep() -> None:
 def _set_survivors_aside(phase: str, details: dict[str, int]) -> None:
     if phase == "stop" and details["generation"] == 2:
         gc.freeze()
-
-
-def give_back_free_memory() -> None:
-    """glibc keeps what each thread has freed, which adds up to hundreds of megabytes."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _tidy(stopping: threading.Event) -> None:

@@ -6,7 +6,8 @@ import weakref
 import pytest
 
 from bench.measuring import megabytes
-from harkback_server.concurrency.pauses import give_back_free_memory, short_pauses, sweep
+from harkback_server.concurrency.allocator import give_back_free_memory
+from harkback_server.concurrency.pauses import short_pauses, sweep
 
 
 class Node:
