@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-# Once requests have followed one another for this long with no gap, each other thread gets slices.
+# Once requests have followed one another for this long with no gap, the other threads share slices.
+# With a slice each, they would together slow the requests so much that no gap came again.
 _BURST_SECONDS = 0.25
 _BETWEEN_SLICES_SECONDS = 0.025
 _SLICE_SECONDS = 0.002  # of its own processor time, however often it offers to give way
@@ -20,14 +21,14 @@ _changed = threading.Condition()
 _live = 0
 _blocked = 0  # live requests that wait for a lock, whose holder must then not wait for them
 _this_thread = _Thread()
-_began_at = _ended_at = time.monotonic()
+_began_at = _ended_at = _last_slice_at = time.monotonic()
 
 
 def claim_right_of_way() -> None:
-    global _live, _began_at
+    global _live, _began_at, _last_slice_at
     with _changed:
         if not _live:
-            _began_at = time.monotonic()
+            _began_at = _last_slice_at = time.monotonic()
         _live += 1
 
 
@@ -63,9 +64,18 @@ def give_way() -> None:
     """Call it between slices of about a millisecond. Any lock that is held must be a `SharedLock`."""
     if _live and not _this_thread.is_live and time.thread_time() >= _this_thread.slice_ends:
         with _changed:
-            seconds = max(_began_at + _BURST_SECONDS - time.monotonic(), _BETWEEN_SLICES_SECONDS)
-            if not _changed.wait_for(lambda: _live <= _blocked, seconds):
-                _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS
+            _wait_for_a_gap_or_a_slice()
+
+
+def _wait_for_a_gap_or_a_slice() -> None:
+    global _last_slice_at
+    now = time.monotonic()
+    # Each books the next free slice, so they take turns.
+    mine = _last_slice_at = max(
+        _began_at + _BURST_SECONDS, max(_last_slice_at, now) + _BETWEEN_SLICES_SECONDS
+    )
+    if not _changed.wait_for(lambda: _live <= _blocked, mine - now):
+        _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS
 
 
 class SharedLock:
