@@ -62,7 +62,7 @@ def quiet_seconds() -> float:
 
 def give_way() -> None:
     """Call it between slices of about a millisecond. Any lock that is held must be a `SharedLock`."""
-    if _live and not _this_thread.is_live and time.thread_time() >= _this_thread.slice_ends:
+    if _live > _blocked and not _this_thread.is_live and time.thread_time() >= _this_thread.slice_ends:
         with _changed:
             _wait_for_a_gap_or_a_slice()
 
@@ -74,7 +74,9 @@ def _wait_for_a_gap_or_a_slice() -> None:
     mine = _last_slice_at = max(
         _began_at + _BURST_SECONDS, max(_last_slice_at, now) + _BETWEEN_SLICES_SECONDS
     )
-    if not _changed.wait_for(lambda: _live <= _blocked, mine - now):
+    if _changed.wait_for(lambda: _live <= _blocked, mine - now):
+        _last_slice_at = time.monotonic()  # the gap ends every booking
+    else:
         _this_thread.slice_ends = time.thread_time() + _SLICE_SECONDS
 
 
