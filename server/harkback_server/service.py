@@ -29,6 +29,8 @@ from harkback_server.working_set import WorkingSet, WorkingSets
 
 log = logging.getLogger(__name__)
 
+_OPENING_SECONDS = 0.5  # a larger vector index goes on opening while Recall scans its own copy
+
 
 class Service:
     def __init__(self, settings: Settings, abandon_old_model: bool = False) -> None:
@@ -59,6 +61,7 @@ class Service:
             opened.callback(self._stop)
             self.indexer.start(stages)
             self.housekeeping.start()
+            self.spaces.active.vectors.wait_until_open(_OPENING_SECONDS)
             self._opened = opened.pop_all()
 
     def close(self) -> None:

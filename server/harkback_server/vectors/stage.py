@@ -6,6 +6,8 @@ import time
 import uuid
 from collections.abc import Collection, Mapping
 
+import numpy as np
+
 from harkback_server.concurrency.child_process import ChildDiedError
 from harkback_server.concurrency.right_of_way import give_way
 from harkback_server.errors import DiskFullError, UnavailableError
@@ -63,6 +65,9 @@ class VectorStage(Stage):
             self._open()
         except UnavailableError as error:
             log.warning(error.message)
+
+    def wait_until_open(self, seconds: float) -> None:
+        self.nearest(0, np.ones(self._width, np.float32), 1, seconds)
 
     def nearest(self, user_key: int, vector: Vectors, count: int, patience: float) -> list[int] | None:
         """None if Qdrant cannot answer now."""
